@@ -1,0 +1,31 @@
+# The CUDA backend. The runtime is linked statically and cuFFT is loaded on first use, so that the binary
+# starts on a machine with neither a driver nor a toolkit.
+set(USW_CUDA AUTO CACHE STRING "Build the CUDA backend: AUTO, ON or OFF")
+set(USW_HAVE_CUDA OFF)
+if(NOT USW_CUDA STREQUAL "OFF")
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(USW_HAVE_CUDA ON)
+  elseif(NOT USW_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "USW_CUDA is ${USW_CUDA}, but nvcc was not found")
+  endif()
+endif()
+
+if(USW_HAVE_CUDA)
+  # Machine code for 8.0 also runs on 8.6 and 8.9; newer cards compile the PTX of 9.0.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  endif()
+  set(CMAKE_CUDA_STANDARD 17)
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  file(GLOB kernels CONFIGURE_DEPENDS src/backend/cuda/*.cu)
+  target_sources(unsweep_core PRIVATE ${kernels})
+  target_compile_definitions(unsweep_core PRIVATE USW_HAVE_CUDA
+                             USW_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_compile_options(unsweep_core PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+  target_link_libraries(unsweep_core PUBLIC CUDA::cudart_static)
+endif()
+message(STATUS "CUDA backend: ${USW_HAVE_CUDA}")

@@ -1,0 +1,89 @@
+/* What the commands share. They are ordinary clients of the public API. */
+#ifndef USW_CLI_CLI_H
+#define USW_CLI_CLI_H
+
+#include "unsweep/dm.h"
+#include "unsweep/run.h"
+
+enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2, CLI_HELPED = -1 };
+
+/* The file command_NAME.c defines cli_command_NAME. */
+typedef struct {
+    const char *name, *summary;
+    const char *usage;   /* what follows "unsweep NAME" */
+    const char *example; /* a whole command line */
+    /* `argv` starts after the command's name. Returns an exit status, or CLI_HELPED. */
+    int (*run)(int argc, char **argv);
+} cli_command;
+
+#define USW_COMMAND(name) extern const cli_command cli_command_##name;
+#include "commands.inc"
+#undef USW_COMMAND
+
+/* A kind of value. `parse` stores it and returns whether the text was one; NULL marks a plain switch. */
+typedef struct {
+    bool (*parse)(const char *text, void *target);
+    const char *expected; /* completes "is not ..." */
+} cli_type;
+
+extern const cli_type cli_switch; /* bool, set */
+extern const cli_type cli_text;   /* const char * */
+extern const cli_type cli_number; /* double, finite */
+extern const cli_type cli_amount; /* double, 0 or more */
+extern const cli_type cli_count;  /* int64_t, 1 or more */
+extern const cli_type cli_index;  /* int64_t, 0 or more */
+extern const cli_type cli_size;   /* size_t, as 512M or 8G */
+
+/* Tables of options end with a zeroed entry. */
+typedef struct {
+    const char *name; /* without its dashes; NULL if there is only a letter */
+    char letter;      /* or 0 */
+    const cli_type *type;
+    void *target;
+    const char *value, *help; /* for --help */
+} cli_option;
+
+/* Groups of options that several commands take. */
+enum {
+    CLI_INPUT = 1,   /* --start, --duration, and flags that supply metadata */
+    CLI_DEVICE = 2,  /* --device, -D, --memory-limit, --threads, --no-tune, --no-cufft, --quiet, --timings */
+    CLI_SHAPE = 4,   /* --path, -N, -n, -f, --verify */
+    CLI_DMS = 8,     /* --dm, --dm-file, --downsample */
+    CLI_OUTPUT = 16, /* -o, --force */
+    CLI_JOB = CLI_INPUT | CLI_DEVICE | CLI_SHAPE | CLI_OUTPUT
+};
+
+typedef struct {
+    char **inputs; /* the arguments that are not options */
+    size_t ninputs;
+    usw_open_options open;
+    usw_run_options run; /* with progress, messages and Ctrl-C wired up */
+    const char *dm, *dm_file, *output;
+    int64_t downsample; /* 0 if not given */
+    bool force, quiet, timings;
+} cli_settings;
+
+/* Reads the command's own `options` (or NULL) and those of `groups`, in any order among the inputs, and
+ * answers --help. Returns CLI_OK to go on, or else what the command should return. Reorders argv. */
+int cli_parse(const cli_command *command, int argc, char **argv, const cli_option *options, int groups,
+              cli_settings *settings);
+
+/* These print the cause of a failure, and return an exit status. */
+int cli_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+int cli_status(usw_status status);
+int cli_open(const cli_settings *settings, usw_observation **observation);
+int cli_dm_list(const cli_settings *settings, const usw_header *header, usw_dm_list *list);
+
+/* Connects the settings' callbacks to standard error, and makes Ctrl-C and SIGTERM cancel the run. */
+void cli_connect_terminal(cli_settings *settings);
+
+/* The lines that end a run. `unit` is "subband" or "channel". */
+void cli_print_summary(const cli_settings *settings, const usw_run_report *report, const char *unit);
+
+/* Bytes as "1.5 MiB". */
+typedef struct {
+    char text[24];
+} cli_bytes_text;
+cli_bytes_text cli_bytes(double bytes);
+
+#endif
