@@ -1,0 +1,64 @@
+/* The tables, exports and page that a search leaves. Each function writes one whole file to a stream that the
+ * caller opens and closes, and fails with USW_ERROR_OUTPUT if the stream does. */
+#ifndef USW_REPORT_REPORT_H
+#define USW_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "unsweep/dm.h"
+#include "unsweep/results.h"
+#include "unsweep/run.h"
+
+/* One observation. */
+typedef struct {
+    const char *name;         /* needed only in a survey */
+    const usw_header *header; /* of the channels that were searched; freqs may be NULL in a survey */
+    const char *const *paths;
+    size_t npaths;
+    const char *failure; /* why this beam has no results, in which case header may be NULL; otherwise NULL */
+} usw_beam;
+
+/* Plain data, all borrowed. What is left 0 or NULL is left out of the page. Rows are written in the order
+ * given, with ids from 1; NaN is written as an empty field. */
+typedef struct {
+    const char *command;   /* "search", "fold" or "merge" */
+    const usw_beam *beams; /* at least one; several make a survey, whose tables end with a `beam` column */
+    size_t nbeams;
+    bool periodic, single_pulses; /* which searches were run; fold sets the first */
+    const usw_candidate *candidates;
+    size_t ncandidates;
+    const usw_pulse *pulses;
+    size_t npulses;
+    const size_t *candidate_beams, *pulse_beams; /* each row's index in `beams`; NULL for the first */
+    const usw_dm_list *dms;
+    const usw_dm_list *coherent_dms; /* for voltages; otherwise the header's refdm is the one removed */
+    double max_acceleration;         /* m/s^2 */
+    const usw_mask_report *mask;
+    const usw_run_report *run;
+    const char *const *warnings;
+    size_t nwarnings;
+} usw_findings;
+
+usw_status usw_write_candidates(FILE *file, const usw_findings *findings);
+usw_status usw_write_pulses(FILE *file, const usw_findings *findings);
+usw_status usw_write_page(FILE *file, const usw_findings *findings);
+
+/* Lists for other programs. They leave flagged rows out, and are not for surveys. */
+usw_status usw_write_singlepulse(FILE *file, const usw_findings *findings);
+usw_status usw_write_heimdall(FILE *file, const usw_findings *findings);
+usw_status usw_write_candmaker(FILE *file, const usw_findings *findings);
+usw_status usw_write_psrfold(FILE *file, const usw_findings *findings);
+usw_status usw_write_prepfold(FILE *file, const usw_findings *findings);
+
+/* All of the above under their file names, for a caller to loop over. */
+typedef struct {
+    const char *name;
+    usw_status (*write)(FILE *file, const usw_findings *findings);
+    bool is_export; /* one of the lists for other programs */
+    bool of_pulses; /* it lists single pulses */
+} usw_report_file;
+
+enum { USW_REPORT_FILES = 8 };
+extern const usw_report_file usw_report_files[USW_REPORT_FILES];
+
+#endif
