@@ -1,0 +1,47 @@
+/* The plan of coherent dedispersion.
+ *
+ * A segment of `nbin` voltages of one subband is transformed once. Each of its `nchan` stretches of spectrum
+ * is then multiplied by a DM's chirp, transformed back and detected, and `overlap` samples are discarded at
+ * each end. A block is `nforward` segments of every subband. */
+#ifndef USW_PLAN_CHIRP_H
+#define USW_PLAN_CHIRP_H
+
+#include "plan/planner.h"
+#include "unsweep/dm.h"
+
+typedef struct {
+    const usw_header *header;       /* of the voltages; borrowed, like the rest, by the plan */
+    const usw_dm_list *dms;         /* their downsampling is not used */
+    const usw_run_options *options; /* path, nbin, overlap, nforward and cufft count */
+    usw_target target;
+    bool real_samples; /* the layout has one part */
+    int64_t nchan;     /* channels to a subband */
+    int64_t ndec;      /* detected samples averaged into one */
+    int64_t multiple;  /* a segment's output samples are a multiple of this; 0 for any */
+    int bits;          /* of the output, which decides how many DMs make a good batch */
+} usw_chirp_job;
+
+typedef struct {
+    usw_chirp_job job;
+    int64_t nbin, overlap, step; /* in input samples; segment s starts at s x step - overlap */
+    int64_t pieces;      /* backward transforms to a forward one: nchan, or twice that for real samples */
+    int64_t per_segment; /* output samples */
+    int64_t nforward, sub_batch, dm_batch;
+    int64_t capacity; /* input samples in a block */
+    /* The output: a falling band of evenly spaced channels, in which gaps between subbands are blank rows. */
+    int64_t rows;
+    double fch1, foff, tsamp;
+    bool fused, own_fft;
+    usw_buffer_id channels, dm_table, counter, voltages, spectra, chirps, products, dechirped;
+    usw_fft_id forward, backward;
+} usw_chirp_plan;
+
+/* The top of the ladder, which refuses settings that cannot work, and each step down. */
+usw_status usw_chirp_choose(const usw_chirp_job *job, usw_choice *choice);
+bool usw_chirp_shrink(const usw_chirp_job *job, usw_choice *choice);
+
+/* Declares buffers that must last for a pass, in the current scope. */
+usw_status usw_chirp_declare(const usw_chirp_job *job, const usw_choice *choice, usw_footprint *footprint,
+                             usw_chirp_plan *plan);
+
+#endif
