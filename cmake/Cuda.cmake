@@ -1,6 +1,13 @@
 # The CUDA backend. The runtime is linked statically and cuFFT is loaded on first use, so that the binary
 # starts on a machine with neither a driver nor a toolkit.
-set(USW_CUDA AUTO CACHE STRING "Build the CUDA backend: AUTO, ON or OFF")
+set(USW_CUDA AUTO CACHE STRING "Build the CUDA backend: AUTO, ON, OFF, or EMULATE for tests")
+file(GLOB kernels CONFIGURE_DEPENDS src/backend/cuda/*.cu)
+if(USW_CUDA STREQUAL "EMULATE")
+  message(STATUS "CUDA backend: emulated")
+  include(cmake/Emulator.cmake)
+  return()
+endif()
+
 set(USW_HAVE_CUDA OFF)
 if(NOT USW_CUDA STREQUAL "OFF")
   include(CheckLanguage)
@@ -21,7 +28,6 @@ if(USW_HAVE_CUDA)
   set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
-  file(GLOB kernels CONFIGURE_DEPENDS src/backend/cuda/*.cu)
   target_sources(unsweep_core PRIVATE ${kernels})
   target_compile_definitions(unsweep_core PRIVATE USW_HAVE_CUDA
                              USW_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
