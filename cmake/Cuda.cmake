@@ -10,26 +10,40 @@ endif()
 
 set(USW_HAVE_CUDA OFF)
 if(NOT USW_CUDA STREQUAL "OFF")
+  # NVIDIA's packages do not put nvcc on PATH.
+  if(EXISTS /usr/local/cuda/bin/nvcc)
+    set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
+  endif()
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     set(USW_HAVE_CUDA ON)
-  elseif(NOT USW_CUDA STREQUAL "AUTO")
+  elseif(USW_CUDA STREQUAL "AUTO")
+    unset(CMAKE_CUDA_COMPILER CACHE) # so that a toolkit installed later is found
+  else()
     message(FATAL_ERROR "USW_CUDA is ${USW_CUDA}, but nvcc was not found")
   endif()
 endif()
 
 if(USW_HAVE_CUDA)
-  # Machine code for 8.0 also runs on 8.6 and 8.9; newer cards compile the PTX of 9.0.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for 8.0 also runs on 8.6 and 8.9; newer cards compile the PTX of the last one listed.
     set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+    execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --help OUTPUT_VARIABLE nvcc_help)
+    if(NOT nvcc_help MATCHES "sm_90")
+      set(CMAKE_CUDA_ARCHITECTURES 75-real 80)
+    endif()
   endif()
-  set(CMAKE_CUDA_STANDARD 17)
-  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
   enable_language(CUDA)
+  # The target is older than the language, so it took none of its defaults.
+  set_target_properties(unsweep_core PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CUDA_STANDARD 17
+                        CUDA_VISIBILITY_PRESET hidden)
   find_package(CUDAToolkit REQUIRED)
   target_sources(unsweep_core PRIVATE ${kernels})
+  list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^([0-9]+)(-.*)?$" "sm_\\1" OUTPUT_VARIABLE architectures)
+  list(JOIN architectures " " architectures)
   target_compile_definitions(unsweep_core PRIVATE USW_HAVE_CUDA
+                             USW_CUDA_BUILD="toolkit ${CUDAToolkit_VERSION} for ${architectures}"
                              USW_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_compile_options(unsweep_core PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
   target_link_libraries(unsweep_core PUBLIC CUDA::cudart_static)

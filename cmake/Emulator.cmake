@@ -1,6 +1,4 @@
 # The CUDA backend compiled as plain C++ against tests/emulator, for machines with no GPU. For tests only.
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 file(GLOB emulator_sources CONFIGURE_DEPENDS tests/emulator/*.cpp)
 list(FILTER emulator_sources EXCLUDE REGEX "/test_[^/]*$")
 add_library(cuda_emulator STATIC ${emulator_sources})
@@ -12,7 +10,7 @@ target_link_libraries(cuda_emulator PRIVATE PkgConfig::LIBS)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX
                             COMPILE_OPTIONS "-xc++;-O1;-fno-strict-aliasing;-includecuda_runtime.h")
 target_sources(unsweep_core PRIVATE ${kernels})
-target_compile_definitions(unsweep_core PRIVATE USW_HAVE_CUDA USW_CUFFT_LINKED)
+target_compile_definitions(unsweep_core PRIVATE USW_HAVE_CUDA USW_CUFFT_LINKED USW_CUDA_BUILD="emulated on the CPU")
 target_link_libraries(unsweep_core PUBLIC cuda_emulator)
 
 # A backend with no transforms of its own falls back on cuFFT.

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "unsweep/version.h"
 
 static const cli_command *const commands[] = {
 #define USW_COMMAND(name) &cli_command_##name,
@@ -18,6 +19,12 @@ static void print_commands(FILE *to)
     fputs("\nSee unsweep COMMAND --help, or unsweep --version.\n", to);
 }
 
+static void print_line(void *user, const char *text)
+{
+    (void)user;
+    puts(text);
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
@@ -29,7 +36,8 @@ static int dispatch(int argc, char **argv)
         return CLI_OK;
     }
     if (strcmp(argv[1], "--version") == 0) {
-        puts("unsweep " USW_VERSION);
+        printf("unsweep %s\n", usw_version());
+        usw_describe_build(print_line, NULL);
         return CLI_OK;
     }
     for (const cli_command *const *command = commands; *command; command++)

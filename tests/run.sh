@@ -1,0 +1,28 @@
+#!/bin/sh
+# usage: tests/run.sh BUILD JOBS
+# What `make test` runs: CTest, then the acceptance cases if they lie beside the checkout.
+set -eu
+root=$(cd "$(dirname "$0")/.." && pwd)
+build=$(cd "$1" && pwd)
+acceptance=$root/../shared/acceptance/run.py
+failed=0
+
+(cd "$build" && ctest --parallel "$2" --output-on-failure --no-tests=error) || failed=1
+# CTest shows nothing of a program that passed, so gather the reasons for the cases that it skipped.
+sed -n -e 's/^skipped: //p' -e 's/^SKIPPED \[[0-9]*\] [^ ]* //p' "$build/Testing/Temporary/LastTest.log" |
+    sort -u | sed 's/^/some cases were skipped: /'
+
+if [ ! -f "$acceptance" ]; then
+    echo "skipped: the acceptance cases, since there is no ../shared/acceptance"
+    exit $failed
+fi
+accept() {
+    XDG_CACHE_HOME=$build/cache "$root/scripts/python" -B "$acceptance" --program "$build/unsweep" --device "$1"
+}
+accept cpu || failed=1
+if [ -n "${USW_REQUIRE_GPU:-}" ] || "$build/unsweep" --version | grep -q '^GPU 0'; then
+    accept gpu || failed=1
+else
+    echo "skipped: the acceptance cases on a GPU, since none is usable"
+fi
+exit $failed
