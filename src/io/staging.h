@@ -1,6 +1,6 @@
 /* A set of output files in one folder that get their names together, and only when all are whole.
- * Until then they lie in a hidden folder beside their targets, named .unsweep-partial-XXXXXX, which its run
- * keeps locked. A later run removes those whose lock is free. Errors name the final file. */
+ * Until then they lie in a hidden folder beside their targets, named .unsweep-partial-HOST-XXXXXX, which its
+ * run keeps locked. A later run on that host removes those whose lock is free. Errors name the final file. */
 #ifndef USW_IO_STAGING_H
 #define USW_IO_STAGING_H
 
