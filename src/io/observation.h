@@ -23,9 +23,6 @@ bool usw_observation_can_rewind(const usw_observation *observation);
  * observation (from the first ones, for a pipe). Missing and non-finite samples do not count. */
 usw_status usw_observation_levels(usw_observation *observation, float *levels);
 
-/* Time samples within the observation that no file holds, as far as it has been read; each counts once. */
-int64_t usw_observation_missing(const usw_observation *observation);
-
 /* The files, in time order. */
 const char *const *usw_observation_paths(const usw_observation *observation, size_t *count);
 

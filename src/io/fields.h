@@ -1,0 +1,17 @@
+/* Values that the headers of several formats spell alike. For angles, see usw_angle_parse. */
+#ifndef USW_IO_FIELDS_H
+#define USW_IO_FIELDS_H
+
+#include "unsweep/observation.h"
+
+/* Copies at most `length` bytes of `text`, up to any zero, without the spaces around them and cut to fit.
+ * Whatever is not printable ASCII becomes '?'. */
+void usw_field_text(char *to, size_t size, const char *text, size_t length);
+
+/* Reads yyyy-mm-dd, any one character, and hh:mm:ss with any decimals. Returns whether it was such a time. */
+bool usw_field_utc(const char *text, usw_epoch *epoch);
+
+/* A day and the seconds since its start. It is unknown (NaN seconds) unless it lies within MJD 0 to 10^7. */
+usw_epoch usw_field_epoch(double mjd, double seconds);
+
+#endif

@@ -1,0 +1,154 @@
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/numbers.h"
+
+enum { PIPE_BYTES = 1 << 20 };
+
+usw_status usw_file_open(const char *path, usw_file *file)
+{
+    const bool standard = strcmp(path, "-") == 0;
+    *file = (usw_file){.fd = -1, .path = usw_strdup(standard ? "standard input" : path)};
+    if (!file->path)
+        return USW_ERROR_MEMORY;
+    file->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat about;
+    if (file->fd < 0 || fstat(file->fd, &about) != 0)
+        return usw_file_fail(file, "%s", strerror(errno));
+    if (S_ISDIR(about.st_mode))
+        return usw_file_fail(file, "this is a folder; name the files in it");
+    if (isatty(file->fd))
+        return usw_file_fail(file, "this is a terminal; pipe the data in, or name a file");
+    file->pipe = file->keeping = !S_ISREG(about.st_mode);
+    file->size = file->pipe ? -1 : about.st_size;
+    if (S_ISFIFO(about.st_mode)) /* only a wish: a deeper pipe wakes both of its ends less often */
+        (void)fcntl(file->fd, F_SETPIPE_SZ, PIPE_BYTES);
+    USW_TRY(USW_NEW(file->head, USW_HEAD_BYTES + 1));
+    return usw_file_read_some(file, 0, file->head, USW_HEAD_BYTES, &file->nhead);
+}
+
+void usw_file_close(usw_file *file)
+{
+    if (file->path && file->fd >= 0)
+        close(file->fd);
+    free(file->path);
+    free(file->head);
+    free(file->kept);
+    *file = (usw_file){0};
+}
+
+static usw_status fetch(const usw_file *file, int64_t offset, uint8_t *to, size_t bytes, size_t *got)
+{
+    for (*got = 0; *got < bytes;) {
+        const ssize_t step = file->pipe ? read(file->fd, to + *got, bytes - *got)
+                                        : pread(file->fd, to + *got, bytes - *got, offset + (off_t)*got);
+        if (step == 0)
+            break;
+        if (step > 0)
+            *got += (size_t)step;
+        else if (errno != EINTR)
+            return usw_file_fail(file, "could not be read: %s", strerror(errno));
+    }
+    return USW_OK;
+}
+
+static usw_status advance(usw_file *file, uint8_t *to, size_t bytes, size_t *got)
+{
+    *got = 0;
+    if (file->size >= 0)
+        return USW_OK;
+    USW_TRY(fetch(file, 0, to, bytes, got));
+    file->position += (int64_t)*got;
+    if (*got > 0)
+        file->last_byte = to[*got - 1];
+    if (*got < bytes)
+        file->size = file->position;
+    return USW_OK;
+}
+
+/* Adds the bytes that the pipe has just delivered. After a skip, the kept stretch begins anew. */
+static usw_status keep(usw_file *file, const uint8_t *from, size_t bytes)
+{
+    const int64_t offset = file->position - (int64_t)bytes;
+    if (file->kept_at + (int64_t)file->nkept != offset) {
+        file->kept_at = offset;
+        file->nkept = 0;
+    }
+    USW_TRY(usw_reserve(&file->kept, &file->kept_capacity, file->nkept + bytes, 1));
+    memcpy(file->kept + file->nkept, from, bytes);
+    file->nkept += bytes;
+    return USW_OK;
+}
+
+static usw_status read_pipe(usw_file *file, int64_t offset, uint8_t *to, size_t bytes, size_t *got)
+{
+    const int64_t into_kept = offset - file->kept_at;
+    size_t done = 0, step;
+    if (into_kept >= 0 && into_kept < (int64_t)file->nkept) {
+        done = (size_t)usw_min((int64_t)bytes, (int64_t)file->nkept - into_kept);
+        memcpy(to, file->kept + into_kept, done);
+    } else if (bytes > 0 && offset == file->position - 1) { /* one byte can span two time samples */
+        to[done++] = file->last_byte;
+    }
+    *got = done;
+    offset += (int64_t)done;
+    if (done == bytes)
+        return USW_OK;
+    if (offset < file->position)
+        return usw_file_fail(file, "a pipe cannot be read twice; save the data to a file first");
+    while (file->position < offset && file->size < 0) {
+        uint8_t skipped[65536];
+        USW_TRY(advance(file, skipped, (size_t)usw_min(sizeof skipped, offset - file->position), &step));
+    }
+    USW_TRY(advance(file, to + done, bytes - done, &step));
+    *got += step;
+    return file->keeping && step > 0 ? keep(file, to + done, step) : USW_OK;
+}
+
+usw_status usw_file_read_some(usw_file *file, int64_t offset, void *to, size_t bytes, size_t *got)
+{
+    return file->pipe ? read_pipe(file, offset, to, bytes, got) : fetch(file, offset, to, bytes, got);
+}
+
+usw_status usw_file_read(usw_file *file, int64_t offset, void *to, size_t bytes)
+{
+    size_t got;
+    USW_TRY(usw_file_read_some(file, offset, to, bytes, &got));
+    if (got < bytes)
+        return usw_file_fail(file, "truncated: it ends before byte %lld",
+                             (long long)offset + (long long)bytes);
+    return USW_OK;
+}
+
+const char *usw_path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *usw_path_suffix(const char *path)
+{
+    const char *dot = strrchr(usw_path_base(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
+char *usw_path_with_suffix(const char *path, const char *suffix)
+{
+    return usw_format("%.*s%s", (int)(usw_path_suffix(path) - path), path, suffix);
+}
+
+bool usw_path_has_sibling(const char *path, const char *suffix)
+{
+    char sibling[PATH_MAX];
+    const int length =
+        snprintf(sibling, sizeof sibling, "%.*s%s", (int)(usw_path_suffix(path) - path), path, suffix);
+    return length < PATH_MAX && access(sibling, F_OK) == 0;
+}
