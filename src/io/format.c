@@ -22,6 +22,15 @@ usw_status usw_check_channels(const usw_file *file, const char *key, int64_t nch
     return USW_OK;
 }
 
+usw_status usw_check_gap(const usw_file *file, double gap, double held, double tsamp)
+{
+    if ((gap * tsamp > 600 && gap > held) || gap + held > (double)USW_MAX_SAMPLES)
+        return usw_file_fail(
+            file, "its times leave a gap of %.6g s in only %.6g s of data, so this is not one observation",
+            gap * tsamp, held * tsamp);
+    return USW_OK;
+}
+
 typedef struct {
     usw_reader *reader;
     const usw_request *whole;

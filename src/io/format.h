@@ -75,6 +75,10 @@ void usw_reader_tell(const usw_reader *reader, const char *format, ...) __attrib
 /* Refuses a count outside 1 to USW_MAX_CHANNELS. Call it before allocating or multiplying by the count. */
 usw_status usw_check_channels(const usw_file *file, const char *key, int64_t nchans);
 
+/* Refuses `gap` missing samples that last over ten minutes and outnumber the `held` ones: such data are not
+ * one observation, or their times are damaged, and filling the gap could take for ever. */
+usw_status usw_check_gap(const usw_file *file, double gap, double held, double tsamp);
+
 /* Cuts a request into pieces of about a megabyte, which end on multiples of `grain` samples, and reads them
  * on the pool's threads. */
 usw_status usw_request_split(usw_reader *reader, const usw_request *request, int64_t grain, usw_read_fn read);

@@ -26,6 +26,9 @@ static usw_status refuse_format(const usw_file *file)
 {
     if (file->nhead >= 2 && file->head[0] == 0x1f && file->head[1] == 0x8b)
         return usw_file_fail(file, "the gzip format is not read; unpack the file first");
+    if (strcmp(usw_path_suffix(file->path), ".dat") == 0)
+        return usw_file_fail(file,
+                             "the format is not recognised; a PRESTO time series needs its .inf beside it");
     char names[256] = "";
     for (size_t i = 0, used = 0; i < USW_COUNT(formats) && used < sizeof names; i++)
         used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", formats[i]->name);

@@ -4,9 +4,6 @@
 #include "io/fields.h"
 #include "io/observation_private.h"
 
-/* Files that lie further apart than this, and than all of them last, are not one observation. */
-#define MAX_GAP_SECONDS 600.0
-
 static int compare_starts(const void *left, const void *right)
 {
     const usw_reader *a = &((const usw_segment *)left)->reader, *b = &((const usw_segment *)right)->reader;
@@ -46,10 +43,7 @@ static usw_status place(usw_segment *segment, const usw_segment *previous, const
     const double tsamp = first->header.tsamp;
     const double offset = round(usw_epoch_since(reader->header.start, first->header.start) / tsamp);
     const double gap = offset - (double)(previous->offset + previous->reader.header.nsamples);
-    if ((gap * tsamp > MAX_GAP_SECONDS && gap > total) || offset > (double)USW_MAX_SAMPLES)
-        return usw_file_fail(reader->files,
-                             "this starts %.0f s after %s ends, so they are not one observation", gap * tsamp,
-                             other);
+    USW_TRY(usw_check_gap(reader->files, gap, total, tsamp));
     segment->offset = (int64_t)offset;
     segment->skip = gap < 0 ? (int64_t)-gap : 0;
     if (segment->offset == previous->offset || segment->skip >= reader->header.nsamples)
