@@ -4,6 +4,14 @@
 
 #include "unsweep/observation.h"
 
+enum { USW_LUMP = 16, USW_MAX_TILE = 4096 };
+
+/* One channel over a stretch of time, from the samples that are not missing. */
+typedef struct {
+    float count, mean, variance;
+    float lumpiness; /* the variance of sums of USW_LUMP samples, over what white noise gives */
+} usw_tile;
+
 typedef struct {
     int64_t nchans, nsamples;
     double tsamp;
@@ -15,5 +23,8 @@ typedef struct {
 
 /* Grows its cells with the observation, so that the tables' size is bounded. */
 usw_clean_grid usw_clean_grid_for(const usw_header *header);
+
+/* A segment's length; the last one's may be short. */
+int64_t usw_clean_segment_length(const usw_clean_grid *grid, int64_t segment);
 
 #endif
