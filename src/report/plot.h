@@ -32,7 +32,7 @@ typedef struct {
 
 void usw_plot_lines(FILE *file, const usw_plot *plot, const usw_series *series, size_t count);
 
-/* The first row of an image, as a line. */
+/* The first row of an image, as a line. This and the next draw nothing for an image that was not made. */
 usw_status usw_plot_curve(FILE *file, const usw_plot *plot, const usw_image *curve);
 
 /* Colours run from `low` to `high`; if those are equal, they fit the values. The axes' ranges are the

@@ -15,6 +15,7 @@ typedef struct {
     const usw_header *header; /* of the channels that were searched; freqs may be NULL in a survey */
     const char *const *paths;
     size_t npaths;
+    double skipped_s;    /* from the first sample of the files to that of the header, as --start sets it */
     const char *failure; /* why this beam has no results, in which case header may be NULL; otherwise NULL */
 } usw_beam;
 
