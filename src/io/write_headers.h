@@ -1,0 +1,20 @@
+/* The headers of the files that we write, in the forms that the most other programs accept. */
+#ifndef USW_IO_WRITE_HEADERS_H
+#define USW_IO_WRITE_HEADERS_H
+
+#include "unsweep/observation.h"
+
+typedef struct {
+    char bytes[2048];
+    size_t size;
+} usw_encoded;
+
+/* A filterbank, or a time series if the kind says so. Of the frequencies, only freqs[0] and foff count.
+ * `origin` is the file that the data came from, or NULL. */
+void usw_encode_sigproc(const usw_header *header, const char *origin, usw_encoded *encoded);
+
+/* PRESTO's .inf for a series of header->nsamples at the DM header->refdm, summed over the header's band.
+ * `name` is that of the series, without its suffix. */
+void usw_encode_inf(const usw_header *header, const char *name, usw_encoded *encoded);
+
+#endif
