@@ -1,0 +1,15 @@
+# For Snakemake 7. Set the partition and the account with SBATCH_PARTITION and SBATCH_ACCOUNT.
+cluster: >-
+  sbatch --parsable --job-name=unsweep-{wildcards.beam} --output=.snakemake/log/slurm-%j.out
+  --cpus-per-task={threads} --mem={resources.mem_mb}M --gres={resources.gres} --time={resources.minutes}
+cluster-status: status.sh
+cluster-cancel: scancel
+jobs: 100
+cores: 1024
+local-cores: 2
+keep-going: true
+rerun-incomplete: true
+scheduler: greedy
+# For nodes that fail, and for outputs that are slow to appear on a shared file system.
+retries: 1
+latency-wait: 60
