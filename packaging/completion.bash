@@ -11,7 +11,7 @@ _unsweep() {
         elif [[ $before == -* ]]; then
             # A value written as one|two|three is a list of choices. Anything else falls back on file names.
             words=$(grep -F -e " $before " -e " $before, " <<<"$help" |
-                awk '$NF ~ /\|/ { gsub(/\[[^]]*\]/, "", $NF); gsub(/\|/, " ", $NF); print $NF }')
+                awk '$NF ~ /^[a-z0-9]+\|/ { gsub(/\[[^]]*\]/, "", $NF); gsub(/\|/, " ", $NF); print $NF }')
         fi
     fi
     mapfile -t COMPREPLY < <(compgen -W "${words-}" -- "$word")
