@@ -4,20 +4,22 @@
 #include "base/random.h"
 #include "support/check.h"
 
-void check_block(const usw_observation *observation, const usw_block *block, int64_t first, int64_t count, int64_t at,
-                 int64_t shift, expected_fn expected)
+void check_block(const usw_observation *observation, const usw_block *block, int64_t first, int64_t count,
+                 int64_t at, int64_t shift, expected_fn expected)
 {
     const usw_layout *layout = &block->layout;
     const int64_t length = usw_observation_header(observation)->nsamples;
     for (int64_t time = first; time < first + count; time++, at++) {
-        const bool missing = time < 0 || (length >= 0 && time >= length) || isnan(expected(time + shift, 0, 0, 0));
+        const bool missing =
+            time < 0 || (length >= 0 && time >= length) || isnan(expected(time + shift, 0, 0, 0));
         if ((usw_block_tag(layout, block->data, at) == USW_TAG_MISSING) != missing)
             fail_msg("time %lld should %sbe missing", (long long)time, missing ? "" : "not ");
         for (int i = 0; !missing && i < layout->npol * layout->nparts; i++)
             for (int64_t chan = 0; chan < layout->nchans; chan++) {
                 const int pol = i / layout->nparts, part = i % layout->nparts;
                 const double want = expected(time + shift, chan, pol, part);
-                assert_near(usw_block_value(layout, block->data, at, chan, pol, part), want, 1e-5 * (1 + fabs(want)));
+                assert_near(usw_block_value(layout, block->data, at, chan, pol, part), want,
+                            1e-5 * (1 + fabs(want)));
             }
     }
 }
@@ -49,7 +51,8 @@ static void check_pieces(usw_observation *observation, int64_t shift, expected_f
 }
 
 /* Those of a long observation are an estimate, so only short ones are held to their exact value. */
-static void check_levels(usw_observation *observation, int64_t shift, expected_fn expected, const usw_layout *layout)
+static void check_levels(usw_observation *observation, int64_t shift, expected_fn expected,
+                         const usw_layout *layout)
 {
     const usw_header *header = usw_observation_header(observation);
     float *levels = scratch_memory((size_t)header->nchans, sizeof *levels);
@@ -68,7 +71,8 @@ static void check_levels(usw_observation *observation, int64_t shift, expected_f
             size += fabs(power);
         }
     }
-    assert_near(levels[chan], sum / (double)held, (header->nsamples <= 16384 ? 1e-5 : 0.1) * size / (double)held);
+    assert_near(levels[chan], sum / (double)held,
+                (header->nsamples <= 16384 ? 1e-5 : 0.1) * size / (double)held);
     assert_int_equal(usw_observation_missing(observation), header->nsamples - held);
 }
 
@@ -93,7 +97,8 @@ void check_allocation_failures(const char *const *paths, size_t npaths, const us
         usw_status status = usw_observation_open(paths, npaths, options, &observation);
         if (status == USW_OK)
             status = usw_observation_levels(
-                observation, scratch_memory((size_t)usw_observation_header(observation)->nchans, sizeof(float)));
+                observation,
+                scratch_memory((size_t)usw_observation_header(observation)->nchans, sizeof(float)));
         usw_observation_close(observation);
         if (!usw_fault_arm(-1)) {
             assert_ok(status);

@@ -40,10 +40,12 @@ static void put_samples(FILE *file, int64_t first, int64_t count)
     uint64_t pending = 0;
     int bits = 0;
     for (int64_t i = 0; i < count * shape.nifs * shape.nchans; i++) {
-        const float value = (float)expected(first + i / shape.nchans / shape.nifs, i % shape.nchans, (int)(i / shape.nchans % shape.nifs), 0);
+        const float value = (float)expected(first + i / shape.nchans / shape.nifs, i % shape.nchans,
+                                            (int)(i / shape.nchans % shape.nifs), 0);
         uint32_t word;
         memcpy(&word, &value, 4);
-        pending |= (uint64_t)(shape.nbits == 32 ? word : (uint32_t)(int32_t)value & ((1U << shape.nbits) - 1)) << bits;
+        pending |= (uint64_t)(shape.nbits == 32 ? word : (uint32_t)(int32_t)value & ((1U << shape.nbits) - 1))
+                   << bits;
         for (bits += shape.nbits; bits >= 8; bits -= 8, pending >>= 8)
             fputc((int)(pending & 0xff), file);
     }
@@ -123,9 +125,11 @@ static void files_join_across_gaps_and_overlaps(void **state)
 {
     (void)state;
     set_shape(8, 4, 1, false);
-    const char *paths[] = {write_file("c.fil", 500, 200), write_file("a.fil", 0, 300), write_file("b.fil", 280, 100)};
+    const char *paths[] = {write_file("c.fil", 500, 200), write_file("a.fil", 0, 300),
+                           write_file("b.fil", 280, 100)};
     shape.gap_first = 380, shape.gap_end = 500;
-    static const int64_t parts[][3] = {{0, 0, 700}, {290, 0, 410}, {400, 150, 150}, {0, 390, 390}, {650, 1000, 50}};
+    static const int64_t parts[][3] = {
+        {0, 0, 700}, {290, 0, 410}, {400, 150, 150}, {0, 390, 390}, {650, 1000, 50}};
     for (size_t i = 0; i < USW_COUNT(parts); i++) {
         usw_observation *observation = open_part(paths, 3, parts[i][0], parts[i][1]);
         assert_int_equal(usw_observation_header(observation)->nsamples, parts[i][2]);
@@ -215,8 +219,14 @@ static void borrowed_samples_read_back(void **state)
         voltages[i] = (int8_t)voltage(i / 4 / CHANS, i / 4 % CHANS, i / 2 % 2, i % 2);
         powers[i / 4] = (float)expected(i / 4 / CHANS, i / 4 % CHANS, 0, 0);
     }
-    usw_header header = {.kind = USW_VOLTAGE, .tsamp = TSAMP, .nsamples = TIMES, .nchans = CHANS, .npol = 2, .nbits = 8,
-                         .freqs = (double[]){100, 101, 102}, .foff = 1};
+    usw_header header = {.kind = USW_VOLTAGE,
+                         .tsamp = TSAMP,
+                         .nsamples = TIMES,
+                         .nchans = CHANS,
+                         .npol = 2,
+                         .nbits = 8,
+                         .freqs = (double[]){100, 101, 102},
+                         .foff = 1};
     usw_observation *observation;
     assert_ok(usw_observation_borrow(&header, voltages, &observation));
     check_reads(observation, 0, voltage);
@@ -258,10 +268,12 @@ static void angles_keep_their_sign(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_sample_size_and_shape_reads_back), cmocka_unit_test(long_reads_are_shared_among_threads),
-        cmocka_unit_test(files_join_across_gaps_and_overlaps), cmocka_unit_test(a_pipe_gives_what_the_file_holds),
-        cmocka_unit_test(borrowed_samples_read_back), cmocka_unit_test(a_file_that_shrinks_is_an_error),
-        cmocka_unit_test(angles_keep_their_sign)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_sample_size_and_shape_reads_back),
+                                       cmocka_unit_test(long_reads_are_shared_among_threads),
+                                       cmocka_unit_test(files_join_across_gaps_and_overlaps),
+                                       cmocka_unit_test(a_pipe_gives_what_the_file_holds),
+                                       cmocka_unit_test(borrowed_samples_read_back),
+                                       cmocka_unit_test(a_file_that_shrinks_is_an_error),
+                                       cmocka_unit_test(angles_keep_their_sign)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
-/* LOFAR voltages as blocks: components, scale tables, parts and lost blocks. The metadata are in cli/test_lofar.py. */
+/* LOFAR voltages as blocks: components, scale tables, parts and lost blocks. The metadata are in
+ * cli/test_lofar.py. */
 #include <hdf5.h>
 #include <stdio.h>
 
@@ -23,7 +24,8 @@ static float factor(int64_t record, int64_t chan, int component)
 
 static double expected(int64_t time, int64_t chan, int pol, int part)
 {
-    const double value = level(time, chan, 2 * pol + part) * (scaled ? factor(time / RECORD, chan, 2 * pol + part) : 1);
+    const double value =
+        level(time, chan, 2 * pol + part) * (scaled ? factor(time / RECORD, chan, 2 * pol + part) : 1);
     return time >= LOST_FIRST && time < LOST_END ? NAN : value;
 }
 
@@ -114,7 +116,8 @@ static void check_beam(bool with_scales)
     for (size_t npaths = 1; npaths <= 3; npaths += 2) {
         usw_observation *observation;
         assert_ok(usw_observation_open(paths, npaths, NULL, &observation));
-        assert_int_equal(usw_observation_header(observation)->nchans, npaths == 1 ? PART_CHANS : 2 * PART_CHANS);
+        assert_int_equal(usw_observation_header(observation)->nchans,
+                         npaths == 1 ? PART_CHANS : 2 * PART_CHANS);
         assert_int_equal(usw_observation_header(observation)->nsamples, TIMES);
         check_reads(observation, 0, expected);
         usw_observation_close(observation);

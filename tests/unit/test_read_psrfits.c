@@ -1,4 +1,5 @@
-/* PSRFITS rows as blocks: scales that change, lost rows and several files. The headers are in cli/test_psrfits.py. */
+/* PSRFITS rows as blocks: scales that change, lost rows and several files. The headers are in
+ * cli/test_psrfits.py. */
 #include <fitsio.h>
 #include <stdio.h>
 
@@ -37,7 +38,9 @@ static double expected(int64_t time, int64_t chan, int pol, int part)
 {
     (void)part;
     const int64_t row = time / nsblk, index = (int64_t)pol * NCHANS + chan;
-    return row == lost_row ? NAN : ((level(time, index) - ZERO) * scale(row, index) + offset(row, index)) * weight(row, chan);
+    return row == lost_row
+               ? NAN
+               : ((level(time, index) - ZERO) * scale(row, index) + offset(row, index)) * weight(row, chan);
 }
 
 static void put_row(fitsfile *fits, int64_t place, int64_t row, uint8_t *packed, int *status)
@@ -67,12 +70,14 @@ static const char *write_file(const char *name, int64_t first_row, int64_t end_r
     fits_create_diskfile(&fits, path, &status);
     fits_create_img(fits, BYTE_IMG, 0, NULL, &status);
     fits_write_key_lng(fits, "STT_IMJD", 60000, "", &status);
-    fits_create_tbl(fits, BINARY_TBL, 0, 6, (char *[]){"OFFS_SUB", "DAT_FREQ", "DAT_WTS", "DAT_SCL", "DAT_OFFS", "DATA"},
+    fits_create_tbl(fits, BINARY_TBL, 0, 6,
+                    (char *[]){"OFFS_SUB", "DAT_FREQ", "DAT_WTS", "DAT_SCL", "DAT_OFFS", "DATA"},
                     (char *[]){"1D", "3E", "3E", "12E", "12D", form}, NULL, "SUBINT", &status);
     const struct {
         const char *key;
         double value;
-    } keys[] = {{"NCHAN", NCHANS}, {"NPOL", NPOL}, {"NBITS", 4}, {"NSBLK", (double)nsblk}, {"TBIN", TSAMP}, {"ZERO_OFF", ZERO}};
+    } keys[] = {{"NCHAN", NCHANS},        {"NPOL", NPOL},  {"NBITS", 4},
+                {"NSBLK", (double)nsblk}, {"TBIN", TSAMP}, {"ZERO_OFF", ZERO}};
     for (size_t i = 0; i < USW_COUNT(keys); i++)
         fits_write_key_dbl(fits, keys[i].key, keys[i].value, 15, "", &status);
     fits_write_key_str(fits, "POL_TYPE", "AABBCRCI", "", &status);

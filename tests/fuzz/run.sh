@@ -1,0 +1,46 @@
+#!/bin/sh
+# Fuzzes the parsers under AddressSanitizer and UBSan, all at once. Needs clang with libFuzzer.
+#   tests/fuzz/run.sh [SECONDS [TARGET]...]
+# The targets are the folders of corpus/. Logs, new inputs and failing ones go to build/fuzz/TARGET. Once a
+# failure is mended, add its input to the corpus as found-NAME, so that the unit tests replay it.
+set -eu
+cd "$(dirname "$0")/../.."
+seconds=${1:-600}
+[ $# -eq 0 ] || shift
+targets=${*:-$(ls tests/fuzz/corpus)}
+out=build/fuzz
+
+mkdir -p $out
+for source in src/io/read_*.c; do
+    name=${source#src/io/read_}
+    echo "USW_FORMAT(${name%.c})"
+done >$out/formats.inc
+libraries="cfitsio hdf5 libzstd erfa"
+# shellcheck disable=SC2046,SC2086 # the flags are lists
+${CLANG:-clang} -std=gnu11 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+    -D_GNU_SOURCE -Iinclude -Isrc -Itests -I$out $(pkg-config --cflags $libraries) \
+    tests/fuzz/fuzzer.c tests/support/fuzz_targets.c src/base/*.c src/io/*.c \
+    $(pkg-config --libs $libraries) -lm -o $out/fuzzer
+
+fuzz() {
+    mkdir -p "$out/$1/corpus"
+    scratch=$(mktemp -d)
+    result=passed
+    USW_FUZZ_TARGET=$1 USW_FUZZ_FOLDER=$scratch $out/fuzzer "$out/$1/corpus" "tests/fuzz/corpus/$1" \
+        -max_total_time="$seconds" -max_len=20000 -timeout=60 -malloc_limit_mb=512 -print_final_stats=1 \
+        -artifact_prefix="$out/$1/" >"$out/$1/log" 2>&1 || result="FAILED, see $out/$1/log"
+    rm -r "$scratch"
+    echo "$1: $(sed -n 's/^stat::number_of_executed_units: *//p' "$out/$1/log") executions, $result"
+    [ "$result" = passed ]
+}
+
+jobs=
+for target in $targets; do
+    fuzz "$target" &
+    jobs="$jobs $!"
+done
+status=0
+for job in $jobs; do
+    wait "$job" || status=1
+done
+exit $status
