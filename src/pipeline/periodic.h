@@ -11,6 +11,8 @@
 #include "plan/workspace.h"
 #include "search/hits.h"
 
+enum { USW_PERIODIC_SHORTEST = 64 }; /* samples; shorter series are not searched */
+
 typedef struct {
     int harmonics;                     /* the most that are summed: 1, 2, 4, 8, 16 or 32 */
     double min_period_s, max_period_s; /* 0: no limit but the sampling, and five turns in the series */
@@ -36,8 +38,8 @@ typedef struct {
     double slowest_hz, fastest_hz; /* fundamentals */
     int naccel;                    /* odd: 0 is a trial */
     double accel_step_m_s2;
-    int64_t capacity; /* hits that the device holds between downloads */
-    usw_buffer_id rows, taps, series, spectra, levels, gains, cells, peaks, counts;
+    int64_t span, capacity; /* rows described to the device at once, and peaks that it can hold */
+    usw_buffer_id rows, series, spectra, levels, cells, peaks, counts;
     usw_fft_id fft;
 } usw_periodic;
 

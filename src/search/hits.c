@@ -4,6 +4,14 @@
 
 #include "base/alloc.h"
 
+double usw_hit_power(const usw_hit *hit)
+{
+    double sum = 0;
+    for (int i = 0; i < hit->harmonics; i++)
+        sum += hit->powers[i];
+    return sum;
+}
+
 static int stronger_first(const void *left, const void *right)
 {
     const usw_hit *a = left, *b = right;

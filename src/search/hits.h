@@ -42,6 +42,9 @@ typedef struct {
 usw_status usw_hits_add(usw_hit_list *list, const usw_hit *hits, size_t nhits, const usw_series_tally *series,
                         size_t nseries);
 
+/* The sum over its harmonics. */
+double usw_hit_power(const usw_hit *hit);
+
 /* Strongest first, in an order that does not depend on the one they came in. */
 void usw_hits_sort(usw_hit *hits, size_t count);
 

@@ -1,0 +1,139 @@
+/* Sums of harmonics in whitened spectra, and the peaks among them.
+ *
+ * Stage s sums n = 2^s harmonics. A sum's index is that of its highest harmonic, in half bins, and harmonic h
+ * is the half bin nearest to index x h / n. Each cell of 32 indices keeps its best peak over the stages and
+ * accelerations, so a bright source cannot flood the output, and the result does not depend on timing. */
+#ifndef USW_BACKEND_STAGES_PERIODIC_H
+#define USW_BACKEND_STAGES_PERIODIC_H
+
+#include <string.h>
+
+#include "backend/backend.h"
+
+enum {
+    USW_PERIODIC_STAGES = 6,
+    USW_PERIODIC_CELL = 32,
+    USW_PERIODIC_PEAKS = 512 /* the most that are kept for one series */
+};
+
+typedef struct {
+    int64_t index;
+    uint64_t key; /* its cell's; larger is better */
+    int64_t row;
+    float powers[1 << (USW_PERIODIC_STAGES - 1)];
+} usw_periodic_peak;
+
+typedef struct {
+    const float *powers; /* [rows][pitch]; 8 more floats than the cells cover can be read */
+    int64_t rows, pitch, ncells;
+    int stages;
+    int64_t low[USW_PERIODIC_STAGES],
+        high[USW_PERIODIC_STAGES]; /* indices searched; 0 < low, high excluded */
+    float thresholds[USW_PERIODIC_STAGES];
+    int trial;       /* of acceleration; trial 0 is no acceleration */
+    uint64_t *cells; /* [rows][ncells], zeroed before trial 0 */
+    /* For `collect`, which appends at most USW_PERIODIC_PEAKS a row, in no order: */
+    usw_periodic_peak *peaks;
+    int64_t first_row; /* added to the peaks' rows */
+    uint32_t *npeaks;
+    uint32_t *dropped; /* [rows], added to */
+} usw_periodic_job;
+
+struct usw_periodic_ops {
+    usw_status (*sum)(usw_device *device, const usw_periodic_job *job);
+    /* Describes the cells that this trial won. */
+    usw_status (*collect)(usw_device *device, const usw_periodic_job *job);
+};
+
+/* -ln of the chance that `count` powers of noise add up to more than `sum`. */
+USW_INLINE double usw_periodic_surprise(double sum, int count)
+{
+    if (count < 1 || !(sum > 1e-3))
+        return 0;
+    double series = 1, factorial = 1;
+    for (int k = 1; k < count; k++) {
+        series = 1 + series * k / sum;
+        factorial *= k;
+    }
+    return sum - (count - 1) * log(sum) - log(series / factorial);
+}
+
+USW_INLINE int64_t usw_periodic_harmonic(int64_t index, int stage, int harmonic)
+{
+    return (index * harmonic + (1 << stage >> 1)) >> stage;
+}
+
+/* Of every `step`th harmonic. */
+USW_INLINE float usw_periodic_sum(const float *powers, int64_t index, int stage, int step)
+{
+    float sum = 0;
+    for (int harmonic = step; harmonic <= 1 << stage; harmonic += step)
+        sum += powers[usw_periodic_harmonic(index, stage, harmonic)];
+    return sum;
+}
+
+/* Whether the power lies in the multiples of one harmonic. A bright line makes such a sum at every fraction
+ * of its frequency, and is itself found at the multiple. */
+USW_INLINE bool usw_periodic_is_fraction(const float *powers, int64_t index, int stage, float sum)
+{
+    const uint32_t primes = 0xa08a28acU; /* bit p is set for each prime p below 32 */
+    const int n = 1 << stage;
+    for (int step = 2; step <= n && step < 32; step++) {
+        if (!(primes >> step & 1))
+            continue;
+        const int others = n - n / step;
+        const float excess = sum - usw_periodic_sum(powers, index, stage, step) - (float)others;
+        if (excess < fmaxf(2 * sqrtf((float)others), 0.02F * sum))
+            return true;
+    }
+    return false;
+}
+
+/* For a sum above its threshold: the key with which it competes for its cell, or 0 if it is no peak. */
+USW_INLINE uint64_t usw_periodic_key(const float *powers, int64_t index, int stage, int trial)
+{
+    const float sum = usw_periodic_sum(powers, index, stage, 1);
+    if (!(sum > usw_periodic_sum(powers, index - 1, stage, 1) &&
+          sum >= usw_periodic_sum(powers, index + 1, stage, 1) && sum < INFINITY) ||
+        usw_periodic_is_fraction(powers, index, stage, sum))
+        return 0;
+    /* As in sigma, a sum of n harmonics counts 1 / n of the trials. An acceleration has to earn its place, or
+     * slow pulsars, which cannot tell one from another, would get any. */
+    const float rank = (float)(usw_periodic_surprise(sum, 1 << stage) + stage * M_LN2 + (trial ? 1 : 1.5));
+    uint32_t bits;
+    memcpy(&bits, &rank, sizeof bits);
+    return (uint64_t)bits << 32 | (uint64_t)trial << 8 | (uint64_t)stage << 5 |
+           (uint64_t)(index % USW_PERIODIC_CELL);
+}
+
+USW_INLINE int usw_periodic_key_trial(uint64_t key)
+{
+    return (int)((uint32_t)key >> 8);
+}
+
+USW_INLINE int usw_periodic_key_stage(uint64_t key)
+{
+    return (int)(key >> 5 & 7);
+}
+
+/* Whether this trial won the cell, with a rank whose bits exceed `cut`. */
+USW_INLINE bool usw_periodic_wins(uint64_t key, int trial, uint32_t cut)
+{
+    return key >> 32 > cut && usw_periodic_key_trial(key) == trial;
+}
+
+USW_INLINE void usw_periodic_describe(const usw_periodic_job *job, int64_t row, int64_t cell,
+                                      usw_periodic_peak *peak)
+{
+    const uint64_t key = job->cells[row * job->ncells + cell];
+    const int64_t index = cell * USW_PERIODIC_CELL + (int64_t)(key % USW_PERIODIC_CELL);
+    const int stage = usw_periodic_key_stage(key);
+    const float *powers = job->powers + row * job->pitch;
+    peak->index = index;
+    peak->key = key;
+    peak->row = job->first_row + row;
+    for (int i = 0; i < (int)USW_COUNT(peak->powers); i++)
+        peak->powers[i] = i < 1 << stage ? powers[usw_periodic_harmonic(index, stage, i + 1)] : 0;
+}
+
+#endif

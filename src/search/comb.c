@@ -1,0 +1,112 @@
+#include "search/comb.h"
+
+#define STRONG 7.0F /* noise has this power once in a thousand bins */
+#define WANDER 1e-4 /* the share by which an orbit that was not searched may move a line */
+enum { BEYOND = 4, ALIASES = 2, MAX_RATIO = 32, MAX_DIVISOR = 16 };
+
+double usw_drift_bins(const usw_hit *hit, double acceleration_m_s2, double hz)
+{
+    return fabs(hit->acceleration_m_s2 - acceleration_m_s2) * hz * hit->duration_s * hit->duration_s /
+           USW_LIGHT;
+}
+
+static int last_strong(const usw_hit *hit)
+{
+    int harmonic = hit->harmonics;
+    while (harmonic > 1 && hit->powers[harmonic - 1] < STRONG)
+        harmonic--;
+    return harmonic;
+}
+
+/* Each multiple takes the greatest power from the hit's harmonic below it upwards. */
+static void learn(usw_comb *comb, const usw_hit *hit, int multiple)
+{
+    const int known = (int)usw_min((int64_t)multiple * hit->harmonics, USW_COMB_LINES);
+    for (int line = comb->known + 1; line <= known; line++)
+        for (int harmonic = (int)usw_max(line / multiple, 1); harmonic <= hit->harmonics; harmonic++)
+            comb->ceiling[line] = fmaxf(comb->ceiling[line], hit->powers[harmonic - 1]);
+    comb->known = (int)usw_max(comb->known, known);
+    if (multiple * last_strong(hit) > comb->strong) {
+        comb->strong = multiple * last_strong(hit);
+        comb->base_hz = hit->frequency_hz / multiple;
+    }
+}
+
+void usw_comb_begin(usw_comb *comb, const usw_hit *hit)
+{
+    *comb = (usw_comb){.divisor = 1, .acceleration_m_s2 = hit->acceleration_m_s2};
+    learn(comb, hit, 1);
+}
+
+/* In bins, for a line at `hz`: the frequency was fixed to half a bin by the last strong line. */
+static double uncertainty(const usw_comb *comb, double hz)
+{
+    return 0.6 * hz / (comb->strong * comb->base_hz);
+}
+
+void usw_comb_extend(usw_comb *comb, const usw_hit *hit)
+{
+    const double multiple = round(hit->frequency_hz / comb->base_hz);
+    const double miss = fabs(hit->frequency_hz - multiple * comb->base_hz) * hit->duration_s;
+    if (multiple >= 2 && multiple <= USW_COMB_LINES &&
+        miss < uncertainty(comb, hit->frequency_hz) + 0.3 / last_strong(hit) &&
+        usw_drift_bins(hit, comb->acceleration_m_s2, hit->frequency_hz * last_strong(hit)) < 4)
+        learn(comb, hit, (int)multiple);
+}
+
+/* The most power that the nearest line could put at `hz`. Twice what was seen allows for a line that fell
+ * between half bins or trials, and the next line down stands in for one that happened to be weak. */
+static double most_power(const usw_comb *comb, const usw_hit *hit, double hz)
+{
+    const double spacing = comb->base_hz / comb->divisor, line_hz = fmax(rint(hz / spacing), 1) * spacing;
+    const double multiple = line_hz / comb->base_hz, past = fmax(multiple / comb->known, 1);
+    if (past > BEYOND + 0.01)
+        return 0;
+    const double power = comb->ceiling[usw_clamp((int64_t)(multiple - 0.5), 1, comb->known)] / (past * past);
+    const double width = 0.75 + uncertainty(comb, line_hz) +
+                         (power > 4 * STRONG ? WANDER * line_hz * hit->duration_s : 0) +
+                         usw_drift_bins(hit, comb->acceleration_m_s2, line_hz) / 2;
+    const double phase = M_PI * fmax(fabs(hz - line_hz) * hit->duration_s - width, 0);
+    return 2 * power / (1 + phase * phase);
+}
+
+static double most_aliased_power(const usw_comb *comb, const usw_hit *hit, double hz, double tsamp_s)
+{
+    double most = 0;
+    for (int turn = 1; turn <= ALIASES && (turn - 0.5) / tsamp_s < BEYOND * comb->known * comb->base_hz;
+         turn++)
+        most = fmax(most, fmax(most_power(comb, hit, turn / tsamp_s - hz),
+                               most_power(comb, hit, turn / tsamp_s + hz)));
+    return most;
+}
+
+double usw_comb_subtract(const usw_comb *comb, const usw_hit *hit, double raw_tsamp_s, float *powers)
+{
+    double taken = 0;
+    for (int i = 0; i < hit->harmonics; i++) {
+        if (powers[i] <= 1)
+            continue;
+        const double hz = (i + 1) * hit->frequency_hz;
+        double most = fmax(most_power(comb, hit, hz), most_aliased_power(comb, hit, hz, hit->tsamp_s));
+        if (raw_tsamp_s != hit->tsamp_s)
+            most = fmax(most, most_aliased_power(comb, hit, hz, raw_tsamp_s));
+        /* Amplitudes add, and what is left has at least the noise's power. */
+        const double amplitude = fmax(sqrtf(powers[i]) - sqrt(most), 1);
+        taken += powers[i] - amplitude * amplitude;
+        powers[i] = (float)(amplitude * amplitude);
+    }
+    return taken;
+}
+
+int usw_comb_shared_harmonic(const usw_comb *comb, const usw_hit *hit)
+{
+    const double spacing = comb->base_hz / comb->divisor;
+    for (int q = 1; q <= hit->harmonics && q * comb->divisor <= MAX_DIVISOR; q++) {
+        const double hz = q * hit->frequency_hz, p = rint(hz / spacing);
+        const double miss = fabs(hz - p * spacing) * hit->duration_s;
+        const double allowed = fmin(uncertainty(comb, hz) + 0.6 * q / last_strong(hit), 2);
+        if (p >= 1 && p <= MAX_RATIO && miss < allowed && hit->powers[q - 1] > STRONG)
+            return q;
+    }
+    return 0;
+}
