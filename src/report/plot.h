@@ -20,7 +20,7 @@ typedef struct {
     int span; /* 1 (or 0), 2 or 4: the quarters of the page's width that the figure takes */
 } usw_plot;
 
-typedef enum { USW_LINE, USW_LINE_AND_DOTS, USW_DOTS } usw_line_style;
+typedef enum { USW_LINE, USW_LINE_AND_DOTS, USW_DOTS, USW_GREY_DOTS } usw_line_style;
 
 /* Points that are not finite leave a gap. Series take their colours in order. */
 typedef struct {

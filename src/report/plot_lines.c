@@ -26,17 +26,23 @@ static usw_ruler fit(const usw_axis *axis, const usw_series *series, size_t coun
     return usw_ruler_over(axis, low, high, upright || dots ? 0.05 : 0);
 }
 
-static void begin_path(FILE *file, size_t index, bool dots)
+static bool only_dots(const usw_series *series)
 {
-    fprintf(file, "<path stroke=\"%s\" stroke-width=\"%s\"%s d=\"", COLOURS[index % USW_COUNT(COLOURS)],
-            dots ? "5.5" : "1.6", index >= USW_COUNT(COLOURS) && !dots ? " stroke-dasharray=\"5 4\"" : "");
+    return series->style == USW_DOTS || series->style == USW_GREY_DOTS;
+}
+
+static void begin_path(FILE *file, const usw_series *series, size_t index, bool dots)
+{
+    const char *colour = series->style == USW_GREY_DOTS ? "#b6bdc9" : COLOURS[index % USW_COUNT(COLOURS)];
+    fprintf(file, "<path stroke=\"%s\" stroke-width=\"%s\"%s d=\"", colour, dots ? "5.5" : "1.6",
+            index >= USW_COUNT(COLOURS) && !dots ? " stroke-dasharray=\"5 4\"" : "");
 }
 
 /* Points beyond a fixed range are left out. */
 static void draw(FILE *file, const usw_frame *frame, const usw_series *series, size_t index, bool dots)
 {
     bool joined = false;
-    begin_path(file, index, dots);
+    begin_path(file, series, index, dots);
     for (size_t i = 0; i < series->count; i++) {
         const double x = usw_ruler_pixel(&frame->x, series->x[i]),
                      y = usw_ruler_pixel(&frame->y, series->y[i]);
@@ -65,8 +71,8 @@ static int legend(FILE *file, const usw_plot *plot, double top, const usw_series
         }
         if (file) {
             const double y = top + (lines - 1) * USW_LEGEND_LINE;
-            const bool dots = series[s].style == USW_DOTS;
-            begin_path(file, s, dots);
+            const bool dots = only_dots(&series[s]);
+            begin_path(file, &series[s], s, dots);
             fprintf(file, "M%.0f %.0fh%d\"/><text class=\"start\" x=\"%.0f\" y=\"%.0f\">",
                     x + (dots ? 10 : 0), y - 4, dots ? 0 : 14, x + 18, y);
             usw_html_text(file, series[s].name);
@@ -83,7 +89,7 @@ void usw_plot_lines(FILE *file, const usw_plot *plot, const usw_series *series, 
     usw_frame_begin(file, plot, legend(NULL, plot, 0, series, count), &frame);
     /* The first series is drawn last, on top. */
     for (size_t s = count; s-- > 0;) {
-        if (series[s].style != USW_DOTS)
+        if (!only_dots(&series[s]))
             draw(file, &frame, &series[s], s, false);
         if (series[s].style != USW_LINE)
             draw(file, &frame, &series[s], s, true);

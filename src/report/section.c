@@ -63,16 +63,17 @@ static usw_status write_overview(FILE *file, const usw_findings *findings, const
         dots[kind].strength[counts[kind]++] = row.strength;
     }
     for (int k = 0; k < KINDS; k++) {
-        by_dm[k] = (usw_series){counts[k] ? NAMES[k] : NULL, dots[k].x, dots[k].dm, counts[k], USW_DOTS};
+        by_dm[k] = (usw_series){counts[k] ? NAMES[k] : NULL, dots[k].x, dots[k].dm, counts[k],
+                                k == WEAK ? USW_GREY_DOTS : USW_DOTS};
         by_strength[k] = by_dm[k];
         by_strength[k].y = dots[k].strength;
     }
     if (counts[SIGNIFICANT] + counts[SET_ASIDE] + counts[WEAK] >= LEAST_DOTS) {
         const usw_axis x = {.label = s->x_label, .log = s->log_x};
         usw_html_open(file, "card plots");
-        usw_plot_lines(file, &(usw_plot){"DM of every row", x, {.label = USW_DM_LABEL}, 2}, by_dm, KINDS);
+        usw_plot_lines(file, &(usw_plot){"The rows by DM", x, {.label = USW_DM_LABEL}, 2}, by_dm, KINDS);
         usw_plot_lines(file,
-                       &(usw_plot){"Strength of every row", x, {.label = s->strength_label, .log = true}, 2},
+                       &(usw_plot){"The rows by strength", x, {.label = s->strength_label, .log = true}, 2},
                        by_strength, KINDS);
         usw_html_close(file);
     }

@@ -136,13 +136,13 @@ static void scan_all(aligner *a, int axis)
 }
 
 /* A DM that is a turn out hides the pulse from a scan of the period, and the other way round. So the period
- * is first scanned at each half turn of the DM. */
+ * is first scanned at each quarter turn of the DM. */
 static void find_start(aligner *a)
 {
     usw_align_axis *spin = &a->axes[USW_ALIGN_SPIN], *dm = &a->axes[USW_ALIGN_DM];
     double best = -INFINITY, best_spin = 0, best_dm = 0;
-    for (int i = (int)(2 * dm->low); i <= (int)(2 * dm->high); i++) {
-        dm->value = i / 2.0;
+    for (int i = (int)(4 * dm->low); i <= (int)(4 * dm->high); i++) {
+        dm->value = i / 4.0;
         load(a, true);
         scan_all(a, USW_ALIGN_SPIN);
         const double trial = score(a);
@@ -162,7 +162,7 @@ static void align(aligner *a, double least_gain)
     if (!weigh(a))
         return;
     const double before = score(a);
-    if (a->axes[USW_ALIGN_DM].high > 0.5)
+    if (a->axes[USW_ALIGN_DM].high > 1)
         find_start(a);
     for (int round = 0; round < ROUNDS; round++) {
         double moved = 0;

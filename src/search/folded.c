@@ -46,13 +46,13 @@ static void set_levers(measurer *m, double period)
     m->dm_per_turn = most > least ? period / (most - least) : 0;
 }
 
-/* A search that summed H harmonics knows the phase to about 1/H of a turn. */
+/* A search that summed H harmonics knows the phase to about 1/H of a turn. Rough values count as one. */
 static void set_limits(measurer *m, const usw_candidate *candidate, double max_acceleration)
 {
-    const double sigma = candidate->harmonics > 0 ? 0.5 / candidate->harmonics : 1;
+    const double sigma = 0.5 / fmax(1, candidate->harmonics);
     for (int i = 0; i < USW_ALIGN_AXES; i++) {
         usw_align_axis *axis = &m->axes[i];
-        axis->sigma = i == USW_ALIGN_DM ? fmin(1, 2 * sigma) : sigma;
+        axis->sigma = i == USW_ALIGN_DM ? fmin(0.5, 2 * sigma) : sigma;
         axis->high = fmin(MAX_REACH, fmax(0.5, 4 * sigma));
         axis->low = -axis->high;
     }
@@ -167,7 +167,7 @@ usw_status usw_folded_measure(usw_cube *cube, const usw_header *header, double m
     set_levers(m, candidate->period_s);
     set_limits(m, candidate, max_acceleration);
     /* Rough values are searched more widely, where noise alone gains more. */
-    usw_status status = usw_align(cube, candidate->harmonics > 0 ? 4 : 12, m->axes);
+    usw_status status = usw_align(cube, candidate->harmonics > 0 ? 4 : 10, m->axes);
     if (status == USW_OK) {
         correct(m, max_acceleration, candidate);
         find_peak(m);
