@@ -205,7 +205,7 @@ static void close_lofar(usw_reader *reader)
     free(state);
 }
 
-const usw_file_format usw_format_lofar = {.name = "LOFAR HDF5",
+const usw_file_format usw_format_lofar = {.name = "lofar-hdf5",
                                           .together = true,
                                           .recognise = recognise,
                                           .open = open_lofar,

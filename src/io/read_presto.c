@@ -194,7 +194,7 @@ static void close_presto(usw_reader *reader)
     free(state);
 }
 
-const usw_file_format usw_format_presto = {.name = "PRESTO",
+const usw_file_format usw_format_presto = {.name = "presto",
                                            .together = true,
                                            .recognise = recognise,
                                            .open = open_presto,

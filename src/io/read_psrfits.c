@@ -261,7 +261,7 @@ static void close_psrfits(usw_reader *reader)
     free(state);
 }
 
-const usw_file_format usw_format_psrfits = {.name = "PSRFITS",
+const usw_file_format usw_format_psrfits = {.name = "psrfits",
                                             .recognise = recognise,
                                             .open = open_psrfits,
                                             .read = read_psrfits,

@@ -140,4 +140,4 @@ static usw_status read_sigproc(usw_reader *reader, const usw_request *request)
 }
 
 const usw_file_format usw_format_sigproc = {
-    .name = "SIGPROC", .pipes = true, .recognise = recognise, .open = open_sigproc, .read = read_sigproc};
+    .name = "sigproc", .pipes = true, .recognise = recognise, .open = open_sigproc, .read = read_sigproc};

@@ -67,7 +67,7 @@ def test_a_repeated_file_or_another_format_is_refused(unsweep, tmp_path):
     path = piece(tmp_path / "a", 0, 300)
     unsweep.refuses("info", path, path, naming="same time")
     unsweep.refuses("info", path, piece(tmp_path / "b", 50, 60), naming="same time")
-    unsweep.refuses("info", path, write_psrfits(tmp_path / "c", X[None]), naming="this is PSRFITS")
+    unsweep.refuses("info", path, write_psrfits(tmp_path / "c", X[None]), naming="this is psrfits")
 
 
 def test_start_and_duration_move_the_epoch_by_whole_samples(unsweep, tmp_path):

@@ -18,7 +18,7 @@ done >$out/formats.inc
 libraries="cfitsio hdf5 libzstd erfa"
 # shellcheck disable=SC2046,SC2086 # the flags are lists
 ${CLANG:-clang} -std=gnu11 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    -D_GNU_SOURCE -Iinclude -Isrc -Itests -I$out $(pkg-config --cflags $libraries) \
+    -D_GNU_SOURCE -DUSW_VERSION='"fuzz"' -Iinclude -Isrc -Itests -I$out $(pkg-config --cflags $libraries) \
     tests/fuzz/fuzzer.c tests/support/fuzz_targets.c src/base/*.c src/io/*.c \
     $(pkg-config --libs $libraries) -lm -o $out/fuzzer
 
