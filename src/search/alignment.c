@@ -7,9 +7,7 @@
 #include "base/numbers.h"
 
 enum { HARMONICS = 64, ROWS = USW_CUBE_ROWS, ROUNDS = 3 };
-
-#define COARSE_STEP (1.0 / 32) /* turns */
-#define FINEST_STEP (1.0 / 2048)
+enum { COARSEST = 32, FINEST = 2048 }; /* steps to a turn */
 
 typedef struct {
     const usw_cube *cube;
@@ -115,8 +113,8 @@ static double score(const aligner *a)
 static void scan(aligner *a, usw_align_axis *axis, double reach)
 {
     double best = score(a), chosen = axis->value;
-    for (double step = COARSE_STEP; step >= FINEST_STEP; step /= 4) {
-        const double centre = chosen;
+    for (int steps = COARSEST; steps <= FINEST; steps *= 4) {
+        const double centre = chosen, step = 1.0 / steps;
         for (int i = -(int)(reach / step); i <= (int)(reach / step); i++) {
             axis->value = centre + i * step;
             const double trial = i && axis->value >= axis->low && axis->value <= axis->high ? score(a) : best;
