@@ -36,12 +36,16 @@ typedef struct {
 typedef struct {
     double top, bottom; /* the centres of the outer channels, in MHz */
     int64_t nchans;
+    double width; /* in MHz, or 0 if unknown */
 } usw_pulse_band;
 
 usw_pulse_band usw_pulse_band_of(const usw_header *header);
 
 /* Seconds that one unit of DM puts between the band's ends. */
 double usw_pulse_band_sweep(const usw_pulse_band *band);
+
+/* Of one trial's hits, keeps the strongest that do not overlap, and returns their number. */
+size_t usw_pulse_hits_thin(usw_pulse_hit *hits, size_t count);
 
 /* Appends a copy of `more`, whose capacities are not read. This is also how shards are merged. */
 usw_status usw_pulse_tally_add(usw_pulse_tally *tally, const usw_pulse_tally *more);
