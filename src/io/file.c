@@ -35,6 +35,13 @@ usw_status usw_file_open(const char *path, usw_file *file)
     return usw_file_read_some(file, 0, file->head, USW_HEAD_BYTES, &file->nhead);
 }
 
+usw_status usw_file_open_made(char *path, usw_file *file)
+{
+    const usw_status status = path ? usw_file_open(path, file) : USW_ERROR_MEMORY;
+    free(path);
+    return status;
+}
+
 void usw_file_close(usw_file *file)
 {
     if (file->path && file->fd >= 0)

@@ -24,6 +24,9 @@ typedef struct {
 /* "-" is standard input. Close the file even if this fails. */
 usw_status usw_file_open(const char *path, usw_file *file);
 
+/* The same for a path from usw_format, which it frees. NULL is that call's failure. */
+usw_status usw_file_open_made(char *path, usw_file *file);
+
 /* Accepts a zeroed file. */
 void usw_file_close(usw_file *file);
 

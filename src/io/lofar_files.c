@@ -34,14 +34,6 @@ usw_status usw_lofar_part_number(const usw_reader *reader, const usw_file *named
     return USW_OK;
 }
 
-/* Takes over a path that may have failed to be allocated. */
-static usw_status open_path(char *path, usw_file *file)
-{
-    const usw_status status = path ? usw_file_open(path, file) : USW_ERROR_MEMORY;
-    free(path);
-    return status;
-}
-
 static usw_status open_h5(const usw_file *named, int component, int part, usw_file *h5)
 {
     const char *path = named->path, *mark = find_mark(path), *suffix = usw_path_suffix(path);
@@ -50,11 +42,11 @@ static usw_status open_h5(const usw_file *named, int component, int part, usw_fi
         return usw_file_fail(
             named, "voltages come in four files, but this name has no _S0_P000 to find the others by");
     if (!mark)
-        return open_path(usw_path_with_suffix(path, ending), h5);
+        return usw_file_open_made(usw_path_with_suffix(path, ending), h5);
     const char *rest = mark + MARK_LENGTH, *end = suffix > rest ? suffix : rest + strlen(rest);
-    return open_path(usw_format("%.*s_S%d_P%03d%.*s%s", (int)(mark - path), path, component, part,
-                                (int)(end - rest), rest, suffix >= rest ? ending : ""),
-                     h5);
+    return usw_file_open_made(usw_format("%.*s_S%d_P%03d%.*s%s", (int)(mark - path), path, component, part,
+                                         (int)(end - rest), rest, suffix >= rest ? ending : ""),
+                              h5);
 }
 
 /* A pair that was renamed together still has the old name inside, so that name comes second. */
@@ -62,8 +54,9 @@ static usw_status open_raw(usw_lofar_component *component)
 {
     const char *path = component->h5.path, *inside = usw_path_base(component->metadata.raw_name);
     if (!*inside || usw_path_has_sibling(path, ".raw"))
-        return open_path(usw_path_with_suffix(path, ".raw"), &component->raw);
-    return open_path(usw_format("%.*s%s", (int)(usw_path_base(path) - path), path, inside), &component->raw);
+        return usw_file_open_made(usw_path_with_suffix(path, ".raw"), &component->raw);
+    return usw_file_open_made(usw_format("%.*s%s", (int)(usw_path_base(path) - path), path, inside),
+                              &component->raw);
 }
 
 /* The size of the .raw file tells floats from bytes where DATATYPE is wrong. */

@@ -129,9 +129,8 @@ static void read_description(const objects *in, usw_header *header)
         usw_hdf5_text(in->root, "TARGETS", header->source, sizeof header->source);
     snprintf(header->telescope, sizeof header->telescope, "LOFAR");
     const hid_t aimed = usw_hdf5_count(in->beam, "POINT_RA") ? in->beam : in->pointing;
-    const double ra = usw_hdf5_number(aimed, "POINT_RA"), dec = usw_hdf5_number(aimed, "POINT_DEC");
-    header->ra = ra == 0 && dec == 0 ? NAN : ra < 0 ? ra + 360 : ra;
-    header->dec = ra == 0 && dec == 0 ? NAN : dec;
+    header->ra = fmod(usw_hdf5_number(aimed, "POINT_RA") + 360, 360);
+    header->dec = usw_hdf5_number(aimed, "POINT_DEC");
     header->start = read_start(in->pointing, "EXPTIME_START_MJD", "EXPTIME_START_UTC");
     if (isnan(header->start.seconds))
         header->start = read_start(in->root, "OBSERVATION_START_MJD", "OBSERVATION_START_UTC");

@@ -8,7 +8,7 @@ static const usw_file_format *const formats[] = {
 #define USW_FORMAT(name) &usw_format_##name,
 #include "formats.inc"
 #undef USW_FORMAT
-};
+    NULL};
 
 void usw_open_options_init(usw_open_options *options)
 {
@@ -30,7 +30,7 @@ static usw_status refuse_format(const usw_file *file)
         return usw_file_fail(file,
                              "the format is not recognised; a PRESTO time series needs its .inf beside it");
     char names[256] = "";
-    for (size_t i = 0, used = 0; i < USW_COUNT(formats) && used < sizeof names; i++)
+    for (size_t i = 0, used = 0; formats[i] && used < sizeof names; i++)
         used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", formats[i]->name);
     return usw_file_fail(file, "the format is not recognised; these are read: %s", names);
 }
@@ -41,7 +41,7 @@ static usw_status recognise(const usw_file *file, const usw_file_format **format
         return usw_file_fail(file, "the file is empty");
     usw_match best = USW_MATCH_NONE;
     *format = NULL;
-    for (size_t i = 0; i < USW_COUNT(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         const usw_match match = formats[i]->recognise(file);
         if (match > best) {
             best = match;

@@ -23,6 +23,14 @@ static double either(double first, double second)
     return isnan(first) ? second : first;
 }
 
+/* Writers leave 0, 0 for a position that they do not know. */
+static void check_position(usw_header *header)
+{
+    if (!(header->ra >= 0 && header->ra <= 360 && fabs(header->dec) <= 90) ||
+        (header->ra == 0 && header->dec == 0))
+        header->ra = header->dec = NAN;
+}
+
 static usw_status supply_band(usw_reader *reader, const usw_file *file, usw_sigproc_header *keys)
 {
     if (reader->freqs || !isnan(reader->fch1))
@@ -42,6 +50,7 @@ static void supply_rest(usw_header *header, const usw_sigproc_header *keys)
 {
     usw_header given = {0};
     usw_sigproc_describe(keys, &given);
+    check_position(&given);
     set_text(header->source, sizeof header->source, *header->source ? NULL : given.source);
     set_text(header->telescope, sizeof header->telescope, *header->telescope ? NULL : given.telescope);
     header->ra = either(header->ra, given.ra);
@@ -76,6 +85,10 @@ static usw_status apply_flags(usw_reader *reader)
     set_text(header->telescope, sizeof header->telescope, flags->telescope);
     header->ra = either(flags->ra, header->ra);
     header->dec = either(flags->dec, header->dec);
+    if (isnan(header->ra) != isnan(header->dec))
+        return usw_fail(USW_ERROR_ARGUMENT, "the input states no position, so give both --ra and --dec");
+    if (header->ra < 0 || header->ra > 360 || fabs(header->dec) > 90)
+        return usw_fail(USW_ERROR_ARGUMENT, "--ra must be 0 to 360 degrees, and --dec -90 to 90");
     header->tsamp = either(flags->tsamp, header->tsamp);
     header->refdm = either(flags->refdm, header->refdm);
     if (flags->sideband != USW_SIDEBAND_AUTO && header->kind != USW_VOLTAGE)
@@ -156,14 +169,13 @@ usw_status usw_reader_complete(usw_reader *reader)
 {
     usw_header *header = &reader->header;
     USW_TRY(usw_check_channels(reader->files, "the number of channels", header->nchans));
+    check_position(header);
     if (reader->options->header_file)
         USW_TRY(apply_header_file(reader));
     USW_TRY(apply_flags(reader));
     USW_TRY(make_band(reader));
     const int id = usw_telescope_id(header->telescope);
     set_text(header->telescope, sizeof header->telescope, id ? usw_telescope_name(id) : NULL);
-    if (!(header->ra >= 0 && header->ra <= 360 && fabs(header->dec) <= 90))
-        header->ra = header->dec = NAN;
     if (!(header->refdm > 0 && isfinite(header->refdm)))
         header->refdm = 0;
     return usw_header_check(reader->files, header);

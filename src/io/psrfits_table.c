@@ -49,8 +49,6 @@ static usw_status read_primary(fitsfile *fits, usw_reader *reader)
     copy_text(fits, "BACKEND", header->instrument, sizeof header->instrument);
     header->ra = usw_angle_parse(text_of(fits, "RA").text, true);
     header->dec = usw_angle_parse(text_of(fits, "DEC").text, false);
-    if (header->ra == 0 && header->dec == 0)
-        header->ra = header->dec = NAN;
     header->refdm = number_of(fits, "CHAN_DM", 0);
     header->start = usw_field_epoch(number_of(fits, "STT_IMJD", NAN),
                                     number_of(fits, "STT_SMJD", 0) + number_of(fits, "STT_OFFS", 0));

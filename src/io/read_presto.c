@@ -87,8 +87,6 @@ static void describe(usw_reader *reader, const usw_file *inf)
     copy_name(inf, "Object", header->source, sizeof header->source);
     header->ra = usw_angle_parse(text_of(inf, "Right Ascension").text, true);
     header->dec = usw_angle_parse(text_of(inf, "Declination").text, false);
-    if (header->ra == 0 && header->dec == 0)
-        header->ra = header->dec = NAN;
     header->start = read_epoch(inf);
     header->barycentric = number_of(inf, "Barycentered") > 0;
     header->tsamp = number_of(inf, "Width of each time");
@@ -129,10 +127,8 @@ static void find_padding(usw_reader *reader, presto *state)
 
 static usw_status open_sibling(const usw_file *named, bool itself, const char *suffix, usw_file *file)
 {
-    char *path = usw_path_with_suffix(named->path, itself ? usw_path_suffix(named->path) : suffix);
-    const usw_status status = path ? usw_file_open(path, file) : USW_ERROR_MEMORY;
-    free(path);
-    return status;
+    return usw_file_open_made(itself ? usw_strdup(named->path) : usw_path_with_suffix(named->path, suffix),
+                              file);
 }
 
 static usw_status open_presto(usw_reader *reader)

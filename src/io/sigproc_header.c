@@ -199,9 +199,8 @@ usw_status usw_sigproc_read_header(usw_file *file, usw_sigproc_header *header)
     uint8_t *buffer = NULL;
     const usw_status status = read_keys(file, &buffer, header);
     free(buffer);
-    const bool unset = header->ra == 0 && header->dec == 0;
-    header->ra = unset ? NAN : 15 * unpack_angle(header->ra);
-    header->dec = unset ? NAN : unpack_angle(header->dec);
+    header->ra = 15 * unpack_angle(header->ra);
+    header->dec = unpack_angle(header->dec);
     return status;
 }
 

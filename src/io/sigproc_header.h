@@ -10,7 +10,7 @@ enum { USW_SIGPROC_MAX_HEADER = 32 << 20 };
 typedef struct {
     double telescope_id, data_type, nchans, nbits, nifs, barycentric, is_signed;
     double tstart, tsamp, fch1, foff, refdm;
-    double ra, dec; /* in degrees; NaN also where both are 0, which writers leave for "unknown" */
+    double ra, dec; /* in degrees */
     char source[81];
     double *freqs; /* the table of channel centres, or NULL; the caller frees it, even after a failure */
     size_t nfreqs;

@@ -88,7 +88,13 @@ def test_flags_override_the_header(unsweep, tmp_path):
     )
     want = dict(source="B1", telescope="Parkes", ra_deg=90, dec_deg=-0.5, tstart_mjd=5e4, tsamp_s=2, fch1_mhz=50)
     assert (want | dict(foff_mhz=3, refdm=7)).items() <= info(unsweep, path, *flags.split()).items()
-    for flag, value in [("--ra", "25:00:00"), ("--dec", 91), ("--sideband", "middle"), ("--sideband", "lower")]:
+    for flag, value in [
+        ("--ra", "25:00:00"),
+        ("--ra", 5),
+        ("--dec", 91),
+        ("--sideband", "middle"),
+        ("--sideband", "lower"),
+    ]:
         assert unsweep.refuses("info", path, flag, value, naming=flag).returncode == 2
 
 

@@ -19,15 +19,18 @@ libraries="cfitsio hdf5 libzstd erfa"
 # shellcheck disable=SC2046,SC2086 # the flags are lists
 ${CLANG:-clang} -std=gnu11 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
     -D_GNU_SOURCE -DUSW_VERSION='"fuzz"' -Iinclude -Isrc -Itests -I$out $(pkg-config --cflags $libraries) \
-    tests/fuzz/fuzzer.c tests/support/fuzz_targets.c src/base/*.c src/io/*.c \
+    tests/support/fuzz_*.c src/base/*.c src/io/*.c \
     $(pkg-config --libs $libraries) -lm -o $out/fuzzer
+
+# A huge allocation fails. CFITSIO copes with that, and from our own parsers the targets count it as a fault.
+export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=512:quarantine_size_mb=16
 
 fuzz() {
     mkdir -p "$out/$1/corpus"
     scratch=$(mktemp -d)
     result=passed
     USW_FUZZ_TARGET=$1 USW_FUZZ_FOLDER=$scratch $out/fuzzer "$out/$1/corpus" "tests/fuzz/corpus/$1" \
-        -max_total_time="$seconds" -max_len=20000 -timeout=60 -malloc_limit_mb=512 -print_final_stats=1 \
+        -max_total_time="$seconds" -max_len=20000 -timeout=60 -print_final_stats=1 \
         -artifact_prefix="$out/$1/" >"$out/$1/log" 2>&1 || result="FAILED, see $out/$1/log"
     rm -r "$scratch"
     echo "$1: $(sed -n 's/^stat::number_of_executed_units: *//p' "$out/$1/log") executions, $result"

@@ -1,8 +1,7 @@
-/* The libFuzzer entry point. run.sh builds it, and names the parser and a scratch folder in the environment.
- */
+/* The libFuzzer entry point. tests/fuzz/run.sh names the parser and a folder in the environment. */
 #include <stdlib.h>
 
-#include "../support/fuzz_targets.h"
+#include "support/fuzz_targets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
