@@ -61,6 +61,17 @@ typedef struct {
     usw_status (*describe)(usw_device *device, char *text, size_t size);
 } usw_fft_ops;
 
+/* The customary count for `points` complex points in transforms of `length`. */
+USW_INLINE double usw_fft_flops(double points, int64_t length)
+{
+    return 5 * points * log2((double)length);
+}
+
+USW_INLINE bool usw_own_fft_covers(int64_t length)
+{
+    return usw_is_pow2(length) && length >= 32 && length <= 1 << 24;
+}
+
 /* Each header stages/NAME.h defines struct usw_NAME_ops, which cpu/NAME.c and cuda/NAME.cu fill in as
  * usw_cpu_NAME and usw_cuda_NAME. */
 typedef struct {

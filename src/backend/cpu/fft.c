@@ -1,11 +1,10 @@
 /* Batched transforms through FFTW: one plan for a row, and the rows shared among threads. */
-#include <fftw3.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/row_fft.h"
 #include "base/alloc.h"
 
 struct usw_fft {
@@ -61,6 +60,22 @@ static fftwf_plan plan_row(const usw_fft_shape *shape, float *in, float *out)
         return fftwf_plan_dft_1d(length, (fftwf_complex *)in, (fftwf_complex *)out,
                                  shape->kind == USW_FFT_FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, flags);
     }
+}
+
+usw_status usw_row_fft(usw_fft_kind kind, int64_t length, fftwf_plan *plan)
+{
+    static fftwf_plan kept[USW_FFT_REAL_BACKWARD + 1][17];
+    fftwf_plan *slot = &kept[kind][__builtin_ctzll((unsigned long long)length)];
+    usw_fftw_lock();
+    if (!*slot) {
+        float *rows = usw_alloc_pages((size_t)(4 * length + 16) * sizeof *rows);
+        if (rows)
+            *slot = plan_row(&(usw_fft_shape){kind, length, 1, false}, rows, rows + 2 * length);
+        free(rows);
+    }
+    *plan = *slot;
+    usw_fftw_unlock();
+    return *plan ? USW_OK : usw_fail(USW_ERROR_MEMORY, "out of host memory while planning a transform");
 }
 
 static usw_status make_plans(usw_fft *fft)
