@@ -6,6 +6,7 @@
 #ifndef USW_PLAN_CHIRP_H
 #define USW_PLAN_CHIRP_H
 
+#include "plan/band.h"
 #include "plan/planner.h"
 #include "unsweep/dm.h"
 
@@ -32,7 +33,7 @@ typedef struct {
     int64_t rows;
     double fch1, foff, tsamp;
     bool fused, own_fft;
-    usw_buffer_id channels, dm_table, counter, voltages, spectra, chirps, products, dechirped;
+    usw_buffer_id channels, dm_table, counter, voltages, spectra, chirps, dechirped;
     usw_fft_id forward, backward;
 } usw_chirp_plan;
 
@@ -43,5 +44,10 @@ bool usw_chirp_shrink(const usw_chirp_job *job, usw_choice *choice);
 /* Declares buffers that must last for a pass, in the current scope. */
 usw_status usw_chirp_declare(const usw_chirp_job *job, const usw_choice *choice, usw_footprint *footprint,
                              usw_chirp_plan *plan);
+
+/* The output row of a stretch of a subband's spectrum, and its centre. Real samples show the band twice, and
+ * which half is its mirror image, with the row -1, depends on the sideband. */
+int64_t usw_chirp_row(const usw_chirp_plan *plan, bool lower_sideband, int64_t sub, int64_t piece,
+                      double *centre);
 
 #endif

@@ -87,6 +87,7 @@ static usw_status size_work_areas(usw_footprint *footprint, usw_device *device)
         else if (fft->work_bytes > *size)
             *size = fft->work_bytes;
     }
+    footprint->queried = device != NULL;
     footprint->work_forward_bytes = sizes[0];
     footprint->work_backward_bytes = sizes[1];
     footprint->work_area_bytes = footprint->separate_work_areas ? sizes[0] + sizes[1]

@@ -8,7 +8,7 @@
 
 #include "backend/backend.h"
 
-enum { USW_MAX_BUFFERS = 256, USW_MAX_SCOPES = 128, USW_MAX_FFTS = 128 };
+enum { USW_MAX_BUFFERS = 512, USW_MAX_SCOPES = 128, USW_MAX_FFTS = 128 };
 
 /* Handles count from 1, so that 0 is "not declared". */
 typedef int usw_buffer_id;
@@ -36,6 +36,7 @@ typedef struct {
     bool overflowed;
     size_t host_bytes; /* stages add the large host buffers that they will allocate */
     /* Set by usw_footprint_place: */
+    bool queried; /* the work areas are a device's own figures */
     size_t work_forward_bytes, work_backward_bytes, work_area_bytes, arena_bytes, total_bytes;
 } usw_footprint;
 

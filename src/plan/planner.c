@@ -8,12 +8,55 @@ usw_target usw_target_of(const usw_device *device)
     return device ? (usw_target){device->gpu, device->shared_bytes} : (usw_target){true, (size_t)227 * 1024};
 }
 
+bool usw_reduce(int64_t *size, int64_t least)
+{
+    if (*size <= least)
+        return false;
+    *size = usw_max(least, *size * 2 / 3);
+    return true;
+}
+
+size_t usw_usual_variants(const usw_choice *choice, const usw_run_options *options, usw_target target,
+                          bool free_length, usw_choice variants[USW_MAX_VARIANTS])
+{
+    size_t count = 0;
+    for (size_t i = 0; i < USW_MAX_VARIANTS; i++)
+        variants[i] = *choice;
+    if (options->nforward == 0)
+        variants[count++].nforward *= 2;
+    if (options->path != USW_PATH_TUNED)
+        return count;
+    if (free_length) {
+        variants[count++].nbin /= 2;
+        variants[count++].nbin *= 2;
+    }
+    variants[count++].fused = !choice->fused;
+    if (target.gpu && options->cufft)
+        variants[count++].own_fft = !choice->own_fft;
+    variants[count++].dm_batch *= 2;
+    if (choice->dm_batch > 1)
+        variants[count++].dm_batch /= 2;
+    return count;
+}
+
 usw_status usw_planner_place(const usw_planner *planner, usw_device *device, const usw_choice *choice,
                              usw_footprint *footprint)
 {
     *footprint = (usw_footprint){0};
     USW_TRY(planner->declare(planner->context, choice, footprint));
     return usw_footprint_place(footprint, device);
+}
+
+/* Falls back on the estimate for a plan so much larger than the card that cuFFT will not size it. */
+static usw_status place_exactly(usw_footprint *footprint, usw_device *device)
+{
+    size_t free_bytes, total_bytes;
+    if (!device)
+        return USW_OK;
+    USW_TRY(device->ops->device->memory(device, &free_bytes, &total_bytes));
+    const bool hopeless = footprint->total_bytes > total_bytes;
+    const usw_status status = usw_footprint_place(footprint, device);
+    return status != USW_OK && hopeless ? usw_footprint_place(footprint, NULL) : status;
 }
 
 usw_status usw_planner_fit(const usw_planner *planner, usw_device *device, size_t budget, usw_choice *choice,
@@ -25,7 +68,7 @@ usw_status usw_planner_fit(const usw_planner *planner, usw_device *device, size_
         /* Asking cuFFT is slow, so it is asked only about plans that the estimate lets through. */
         USW_TRY(usw_planner_place(planner, device && !device->gpu ? device : NULL, choice, footprint));
         if (footprint->total_bytes <= budget)
-            USW_TRY(usw_footprint_place(footprint, device));
+            USW_TRY(place_exactly(footprint, device));
         if (footprint->total_bytes <= budget)
             return USW_OK;
         if (footprint->total_bytes < least) {
@@ -35,8 +78,8 @@ usw_status usw_planner_fit(const usw_planner *planner, usw_device *device, size_
     } while (planner->shrink(planner->context, choice));
 
     *choice = smallest;
-    if (usw_planner_place(planner, device, choice, footprint) != USW_OK) /* too large for cuFFT to size */
-        USW_TRY(usw_planner_place(planner, NULL, choice, footprint));
+    USW_TRY(usw_planner_place(planner, NULL, choice, footprint));
+    USW_TRY(place_exactly(footprint, device));
     if (footprint->total_bytes <= budget)
         return USW_OK;
     const bool small = footprint->total_bytes < 4 * USW_MIB;

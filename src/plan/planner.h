@@ -25,6 +25,9 @@ typedef struct {
     int64_t level; /* further economies, as the job defines them */
 } usw_choice;
 
+/* One step down a ladder: takes a third off `size`, but not below `least`. Returns whether it could. */
+bool usw_reduce(int64_t *size, int64_t least);
+
 enum { USW_MAX_VARIANTS = 8 };
 
 typedef struct {
@@ -42,6 +45,10 @@ typedef struct {
     double expected_seconds; /* a rough guess at the whole job's time on the device */
 } usw_planner;
 
+/* Neighbours of a choice, the likeliest winners first. They leave alone whatever the options fix. */
+size_t usw_usual_variants(const usw_choice *choice, const usw_run_options *options, usw_target target,
+                          bool free_length, usw_choice variants[USW_MAX_VARIANTS]);
+
 /* Declares and places one choice. `device` is as for usw_footprint_place. */
 usw_status usw_planner_place(const usw_planner *planner, usw_device *device, const usw_choice *choice,
                              usw_footprint *footprint);
@@ -50,6 +57,9 @@ usw_status usw_planner_place(const usw_planner *planner, usw_device *device, con
  * USW_ERROR_MEMORY, names the smallest limit that would work, and leaves that plan in place. */
 usw_status usw_planner_fit(const usw_planner *planner, usw_device *device, size_t budget, usw_choice *choice,
                            usw_footprint *footprint);
+
+/* Refuses shared settings that are out of range or contradict each other. */
+usw_status usw_run_options_check(const usw_run_options *options);
 
 /* What a job may take: `limit` (0 for none) or what the device has free, whichever is less. */
 usw_status usw_planner_budget(usw_device *device, size_t limit, size_t *budget);

@@ -6,6 +6,7 @@
 #ifndef USW_PLAN_SWEEP_H
 #define USW_PLAN_SWEEP_H
 
+#include "plan/band.h"
 #include "plan/planner.h"
 #include "unsweep/dm.h"
 
@@ -40,7 +41,7 @@ typedef struct {
     int64_t chan_batch;
     bool tiers_apart;    /* the tiers share memory, so each pass must stay within one */
     int64_t most_output; /* floats in the largest piece handed to the sink */
-    usw_buffer_id inlet, shares, lags, correction;
+    usw_buffer_id inlet, shares, dm_table, corrections;
 } usw_sweep_plan;
 
 /* Refuses settings that cannot work, and a file shorter than the sweep. */
@@ -61,7 +62,20 @@ usw_status usw_sweep_declare(const usw_sweep_job *job, const usw_choice *choice,
 /* The samples of a trial for which the whole band lies within `nsamples` input samples. */
 int64_t usw_sweep_length(const usw_header *header, usw_trial trial, int64_t nsamples);
 
-/* The centres of the highest and the lowest channel. */
-void usw_band_edges(const usw_header *header, double *top, double *bottom);
+/* The same, for many trials: the header gives the lowest channel's delay in input samples for each unit of
+ * DM. */
+double usw_sweep_lag_per_dm(const usw_header *header);
+static inline int64_t usw_whole_band_samples(double lag_per_dm, usw_trial trial, int64_t nsamples)
+{
+    const double lag = ceil(trial.dm * (lag_per_dm / (double)trial.downsample));
+    const int64_t available = nsamples / trial.downsample;
+    return lag < (double)available ? available - (int64_t)lag : 0;
+}
+
+/* How many trials from `first`, and before `end`, make one batch. */
+size_t usw_tier_batch(const usw_tier *tier, const usw_dm_list *dms, size_t first, size_t end);
+
+/* The samples, from a round's first output, that the ring must have for that round at DMs up to `dm`. */
+int64_t usw_tier_reach(const usw_tier *tier, double dm);
 
 #endif
