@@ -33,10 +33,10 @@ static void print_memory(const usw_run_report *report, const char *unit)
     const double by_sharing =
         report->path == USW_PATH_LEGACY ? 0 : (double)report->legacy_bytes - (double)report->shared_bytes;
     printf(
-        "Saved against legacy (%s): %s in total, %s per DM, %s per %s; %s of it by sharing the work area\n",
-        cli_bytes((double)report->legacy_bytes).text, cli_bytes(saved).text,
-        cli_bytes(saved / (double)report->ndm).text, cli_bytes(saved / (double)report->nchans).text, unit,
-        cli_bytes(by_sharing).text);
+        "Saved against legacy (%s%s): %s in total, %s per DM, %s per %s; %s of it by sharing the work area\n",
+        cli_bytes((double)report->legacy_bytes).text, report->legacy_estimated ? ", estimated" : "",
+        cli_bytes(saved).text, cli_bytes(saved / (double)report->ndm).text,
+        cli_bytes(saved / (double)report->nchans).text, unit, cli_bytes(by_sharing).text);
 }
 
 static void print_stages(const usw_run_report *report)

@@ -10,8 +10,16 @@
  * up to nforward fit a block; of others, capacity / nbin fit. */
 usw_request usw_channeliser_request(const usw_chirp_plan *plan, int64_t first, int64_t count, int64_t every);
 
-/* The segments in a block so requested. */
-int64_t usw_channeliser_segments(const usw_chirp_plan *plan, const usw_request *request);
+/* The segments in a block so requested, and the samples from one to the next. */
+static inline int64_t usw_channeliser_segments(const usw_chirp_plan *plan, const usw_request *request)
+{
+    return request->pieces == 1 ? (request->count - plan->nbin) / plan->step + 1 : request->pieces;
+}
+
+static inline int64_t usw_channeliser_stride(const usw_chirp_plan *plan, const usw_request *request)
+{
+    return request->pieces == 1 ? plan->step : plan->nbin;
+}
 
 typedef struct usw_channeliser usw_channeliser;
 

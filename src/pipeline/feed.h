@@ -4,9 +4,10 @@
 #define USW_PIPELINE_FEED_H
 
 #include "io/observation.h"
-#include "plan/planner.h"
+#include "pipeline/slots.h"
 
-/* `pieces` stretches of `count` samples, `stride` apart in the observation and end to end in the block. */
+/* `pieces` stretches of `count` samples, `stride` apart in the observation and end to end in the block.
+ * With no pieces, nothing is read. */
 typedef struct {
     int64_t first, count, pieces, stride;
 } usw_request;
@@ -16,9 +17,8 @@ typedef bool (*usw_request_fn)(const void *context, int64_t index, usw_request *
 
 typedef struct {
     usw_layout layout;
-    int64_t slots; /* blocks on the device */
+    usw_slots_plan slots;
     bool resident; /* every block has its own slot */
-    usw_buffer_id buffer;
 } usw_feed_plan;
 
 /* `slots` is 2 for copies that overlap the kernels, or 1. With `resident`, it is the number of blocks in a

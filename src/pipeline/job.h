@@ -19,6 +19,10 @@ usw_status usw_job_open(usw_job *job, const usw_run_options *options);
  * again for what is then free. The planner's context is left with the plan that was made. */
 usw_status usw_job_prepare(usw_job *job, const usw_planner *planner, usw_choice *choice);
 
+/* Gives a tuned job's report its legacy and shared figures, from a planner for one of those paths at the same
+ * settings. They stay 0 if that path cannot take the settings. Jobs on those paths have them already. */
+void usw_job_compare(usw_job *job, const usw_planner *staged, const usw_choice *choice);
+
 /* Fails with USW_CANCELLED if the caller asks to stop. */
 usw_status usw_job_progress(const usw_job *job, double fraction);
 

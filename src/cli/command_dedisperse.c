@@ -1,0 +1,65 @@
+/* unsweep dedisperse: a filterbank to time series. */
+#include <string.h>
+
+#include "cleaning.h"
+#include "unsweep/dedisperse.h"
+
+static bool parse_format(const char *text, void *target)
+{
+    const bool sigproc = strcmp(text, "sigproc") == 0;
+    *(usw_output_format *)target = sigproc ? USW_OUTPUT_SIGPROC : USW_OUTPUT_PRESTO;
+    return sigproc || strcmp(text, "presto") == 0;
+}
+
+static int dedisperse(const cli_settings *settings, usw_observation *observation,
+                      const cli_cleaning *cleaning, const usw_output *output)
+{
+    const usw_header *header = usw_observation_header(observation);
+    usw_mask_report mask = {0};
+    usw_dedisperse_options options = {.mask = &mask};
+    usw_dm_list dms = {0};
+    usw_run_report report;
+    int result = cli_cleaning_load(cleaning, false, header->nchans, &options.clean);
+    if (result == CLI_OK)
+        result = cli_dm_list(settings, header, &dms);
+    if (result == CLI_OK)
+        result = cli_status(usw_dedisperse(observation, &dms, &options, &settings->run, output, &report));
+    if (result == CLI_OK && options.clean.enabled)
+        cli_print_mask(settings, &mask);
+    if (result == CLI_OK)
+        cli_print_summary(settings, &report, "channel");
+    usw_mask_report_free(&mask);
+    usw_clean_options_free(&options.clean);
+    usw_dm_list_free(&dms);
+    return result;
+}
+
+static int run(int argc, char **argv)
+{
+    static const cli_type format_type = {parse_format, "presto or sigproc"};
+    usw_output output = {0};
+    cli_cleaning cleaning = {0};
+    const cli_option own[] = {
+        {"format", 0, &format_type, &output.format, "presto|sigproc", ".dat and .inf (the default), or .tim"},
+        CLI_CLEANING_OPTIONS(&cleaning),
+        {0}};
+    cli_settings settings;
+    int result = cli_parse(&cli_command_dedisperse, argc, argv, own, CLI_JOB | CLI_DMS, &settings);
+    if (result != CLI_OK)
+        return result;
+    if (!settings.output)
+        return cli_usage_error("give the output's prefix with -o");
+    output.prefix = settings.output;
+    output.force = settings.force;
+    usw_observation *observation;
+    result = cli_open(&settings, &observation);
+    if (result == CLI_OK)
+        result = dedisperse(&settings, observation, &cleaning, &output);
+    usw_observation_close(observation);
+    return result;
+}
+
+const cli_command cli_command_dedisperse = {"dedisperse",
+                                            "Dedisperse a filterbank, into one time series for each DM",
+                                            "INPUT... (--dm DMS | --dm-file FILE) -o PREFIX [OPTION]...",
+                                            "unsweep dedisperse obs.fil --dm 0:500 -o obs", run};

@@ -1,0 +1,27 @@
+/* The plan of the `coherent` job: the channeliser's, with its input, scaling and output. */
+#ifndef USW_PIPELINE_COHERENT_PLAN_H
+#define USW_PIPELINE_COHERENT_PLAN_H
+
+#include "pipeline/channeliser.h"
+#include "unsweep/coherent.h"
+
+typedef struct {
+    usw_observation *observation;
+    usw_chirp_job job;
+    /* Declared last: */
+    usw_chirp_plan chirp;
+    usw_feed_plan feed;
+    usw_slots_plan output;
+    usw_buffer_id planes, scales, moments;
+    int64_t pitch;       /* of a row of the planes, in samples */
+    int64_t probe_batch; /* trials whose float power fits the planes */
+} usw_coherent_plan;
+
+/* Makes a planner, without a trial, whose context is `plan`, and the top of its ladder. Everything is
+ * borrowed. */
+usw_status usw_coherent_planner(usw_observation *observation, const usw_dm_list *dms,
+                                const usw_coherent_options *options, const usw_run_options *run,
+                                usw_target target, usw_coherent_plan *plan, usw_planner *planner,
+                                usw_choice *choice);
+
+#endif
