@@ -23,7 +23,23 @@ struct list {
     int64_t nchans, flags; /* of a mask: its size, and how many of the words were 0 or 1 */
 };
 
-/* Text above the first value is a title, unless it begins like a number or like a line of PRESTO's. */
+/* Whether two words of three letters or more follow one another, which no unit after a value does. */
+static bool has_prose(const char *line)
+{
+    for (int words = 0; *line;) {
+        size_t letters = 0;
+        while (isalpha((unsigned char)line[letters]))
+            letters++;
+        words = letters >= 3 ? words + 1 : 0;
+        if (words == 2)
+            return true;
+        line += letters;
+        line += *line != '\0';
+    }
+    return false;
+}
+
+/* Text above the first value is a title, unless it begins like a value or like a line of PRESTO's. */
 static bool is_title(const char *line)
 {
     line += strspn(line, SPACES ",");
@@ -33,7 +49,8 @@ static bool is_title(const char *line)
     const size_t length = strcspn(line, SPACES ",");
     if (length == 3 && (strncasecmp(line, "nan", 3) == 0 || strncasecmp(line, "inf", 3) == 0))
         return false;
-    return !isdigit((unsigned char)line[strspn(line, "+-.")]);
+    return !isdigit((unsigned char)line[strspn(line, "+-.")]) ||
+           (length == 4 && has_prose(line)); /* a year */
 }
 
 /* Closes up "10 - 20" and "10 : 20", so that a range is one word. */
@@ -111,9 +128,8 @@ static usw_status read_list(list *self)
     usw_table table;
     usw_table_shape shape;
     usw_status status = usw_table_parse(self->path, text, self->columns, self->ncolumns, &table, &shape);
-    /* Words with spaces between them may be just a title, unless the rows line up under them. PRESTO's zap
-     * lists have such a line, and their own rules. */
-    const bool lined_up = status == USW_OK && shape.regular && table.nrows > 1 && self->ncolumns == 1;
+    /* Words with spaces between them may be just a title, unless the rows line up under them. */
+    const bool lined_up = status == USW_OK && shape.regular && (table.nrows > 1 || self->ncolumns > 1);
     if (status != USW_ERROR_MEMORY) {
         if (shape.fields < 2 || (shape.spaced && !lined_up))
             status = take_lines(self, text, true);
