@@ -7,14 +7,17 @@
 
 #include "base/numbers.h"
 
+/* Left to itself, GCC inlines too late for the copies that it makes for other vector widths. */
+#define SIM_INLINE static inline __attribute__((always_inline))
+
 /* For |x| below 2^31. Halves go away from zero. */
-static inline float sim_nearest(float x)
+SIM_INLINE float sim_nearest(float x)
 {
     return (float)(int32_t)(x + copysignf(0.5F, x));
 }
 
 /* exp(2 pi i turns) for turns from -0.5 to 0.5, as the square of the phasor of half that angle. */
-static inline usw_complex sim_phasor(float turns)
+SIM_INLINE usw_complex sim_phasor(float turns)
 {
     const float x = (float)M_PI * turns, x2 = x * x;
     const float sine =
@@ -26,7 +29,7 @@ static inline usw_complex sim_phasor(float turns)
 }
 
 /* For a positive normal number. The mantissa is brought within a factor of root 2 of 1. */
-static inline float sim_log(float x)
+SIM_INLINE float sim_log(float x)
 {
     int32_t bits;
     memcpy(&bits, &x, sizeof bits);
@@ -38,9 +41,16 @@ static inline float sim_log(float x)
 }
 
 /* exp(-x^2 / 2); far out it stays at about 1e-18, which keeps clear of slow denormal numbers. */
-static inline float sim_gaussian(float x)
+SIM_INLINE float sim_gaussian(float x)
 {
-    const float wanted = (float)(-0.5 * M_LOG2E) * x * x, power = wanted < -60 ? -60 : wanted;
+    /* Positive floats order as their bits do, and GCC 12 would make a branch of a comparison of floats. */
+    const int32_t sixty = 0x42700000;
+    float power = (float)(0.5 * M_LOG2E) * x * x;
+    int32_t order;
+    memcpy(&order, &power, sizeof order);
+    order = order < sixty ? order : sixty;
+    memcpy(&power, &order, sizeof power);
+    power = -power;
     const int32_t whole = (int32_t)(power - 0.5F), bits = (whole + 127) * (1 << 23);
     const float r = (power - (float)whole) * (float)M_LN2;
     float scale;
