@@ -172,6 +172,11 @@ bool usw_observation_can_rewind(const usw_observation *observation)
     return observation->nfiles == 0 || !observation->files->pipe;
 }
 
+double usw_observation_skipped(const usw_observation *observation)
+{
+    return (double)observation->origin * observation->header.tsamp;
+}
+
 const char *const *usw_observation_paths(const usw_observation *observation, size_t *count)
 {
     *count = observation->nfiles;

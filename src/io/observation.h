@@ -23,6 +23,9 @@ bool usw_observation_can_rewind(const usw_observation *observation);
  * observation (from the first ones, for a pipe). Missing and non-finite samples do not count. */
 usw_status usw_observation_levels(usw_observation *observation, float *levels);
 
+/* Seconds from the first sample of the files to sample 0, as the `start` option sets it. */
+double usw_observation_skipped(const usw_observation *observation);
+
 /* The files, in time order. */
 const char *const *usw_observation_paths(const usw_observation *observation, size_t *count);
 

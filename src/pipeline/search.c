@@ -1,0 +1,195 @@
+/* Searching and folding: plan, study the interference, search in batches, sift, follow up and publish. */
+#include "base/alloc.h"
+#include "pipeline/publisher.h"
+#include "pipeline/search_ladder.h"
+#include "pipeline/search_request.h"
+#include "pipeline/search_steps.h"
+#include "plan/describe.h"
+
+/* The most that the hits of a crowded search take on the host, with room to sort them. */
+#define HITS_HOST_BYTES (2 * (USW_MAX_HITS * sizeof(usw_hit) + USW_MAX_PULSE_HITS * sizeof(usw_pulse_hit)))
+
+typedef struct {
+    usw_observation *observation;
+    bool searching; /* rather than only folding */
+    usw_record record;
+    usw_publisher publisher;
+    usw_job job;
+    usw_search_ladder ladder;
+    usw_choice choice;
+    usw_meter meter;
+    usw_channels *channels;
+} search;
+
+static void destroy(search *self)
+{
+    usw_channels_destroy(self->channels);
+    usw_job_close(&self->job);
+    usw_publisher_close(&self->publisher);
+    usw_record_free(&self->record);
+    free(self);
+}
+
+static usw_status begin_ladder(search *self, const usw_run_options *run, const usw_device *device,
+                               usw_planner *planner)
+{
+    const usw_search_options *options = &self->record.options;
+    if (self->searching && options->periodic && !run->cufft && usw_target_of(device).gpu)
+        return usw_fail(USW_ERROR_ARGUMENT, "--no-cufft does not cover the periodic search, whose transforms "
+                                            "are long and of any length; use --only pulses or --device cpu");
+    const usw_search_job job = {self->observation,
+                                &self->record.trials,
+                                options,
+                                run,
+                                device,
+                                options->periodic ? usw_most_followed(options->fold) : 0,
+                                options->single_pulses ? usw_most_followed(options->refine) : 0};
+    return usw_search_ladder_begin(&job, &self->ladder, planner);
+}
+
+/* The transforms that -N, -n and -f stand for. */
+static void describe_transforms(const usw_search_plan *plan, int64_t *nbin, int64_t *overlap,
+                                int64_t *nforward)
+{
+    const usw_chirp_plan *chirp = &plan->channels.detector.chirp;
+    const usw_tier *tier = &plan->sweep.tiers[0];
+    *nbin = plan->channels.voltages ? chirp->nbin : tier->nbin;
+    *overlap = plan->channels.voltages ? chirp->overlap : tier->overlap;
+    *nforward = plan->channels.voltages ? chirp->nforward : tier->nforward;
+}
+
+static usw_status complete_report(search *self)
+{
+    const usw_header *input = usw_observation_header(self->observation);
+    usw_run_report *report = &self->job.report;
+    usw_results *results = &self->record.results;
+    USW_TRY(usw_channels_report(self->channels, report, &results->mask));
+    describe_transforms(&self->ladder.plan, &report->nbin, &report->overlap, &report->nforward);
+    report->ndm = (int64_t)(self->searching ? self->record.trials.count : results->ncandidates);
+    report->nchans = input->nchans;
+    report->data_seconds = (double)input->nsamples * input->tsamp;
+    if (self->searching) {
+        const usw_path path = self->job.options.path;
+        const size_t own = self->job.workspace->footprint.total_bytes;
+        report->legacy_bytes = path == USW_PATH_LEGACY
+                                   ? own
+                                   : usw_search_ladder_bytes(&self->ladder, &self->choice, USW_PATH_LEGACY);
+        report->shared_bytes = path == USW_PATH_SHARED
+                                   ? own
+                                   : usw_search_ladder_bytes(&self->ladder, &self->choice, USW_PATH_SHARED);
+    }
+    USW_TRY(usw_job_finish(&self->job));
+    results->run = *report;
+    return USW_OK;
+}
+
+static usw_status run_passes(search *self)
+{
+    const usw_search_plan *plan = &self->ladder.plan;
+    usw_record *record = &self->record;
+    const usw_trials *trials = &record->trials;
+    const usw_search_run run = {&self->job, plan, self->channels, &self->meter, record};
+    /* A pass over the channels is reckoned at a quarter of searching as many series. */
+    const double reading = (double)trials->header.nchans / 4;
+    const double searching = usw_trials_cost(trials, trials->first, trials->first + trials->count) *
+                             (double)usw_max(plan->tiers[0].periodic.naccel, 1);
+    const double study = plan->channels.cleaned ? reading : 0, all = study + searching + reading;
+
+    usw_meter_step(&self->meter, study / all);
+    const size_t upcoming = self->searching ? usw_trials_coherent(trials, plan->share.trials[0].dm) : 0;
+    USW_TRY(
+        usw_channels_study(self->channels, usw_workspace_buffer(self->job.workspace, plan->block), upcoming));
+    if (!self->searching)
+        return usw_search_follow_up(&run, record->results.ncandidates, 0, reading / all);
+    USW_TRY(usw_search_batches(&run, searching / all));
+    USW_TRY(usw_device_stage(self->job.device, NULL, 0, 0));
+    USW_TRY(usw_record_sift(record, self->job.options.message, self->job.options.user));
+    USW_TRY(usw_search_follow_up(&run, usw_record_folds(record), usw_record_refines(record), reading / all));
+    usw_record_order_pulses(record);
+    return USW_OK;
+}
+
+static usw_status run_job(search *self, const usw_run_options *run, const usw_search_output *output)
+{
+    usw_planner planner;
+    USW_TRY(usw_publisher_open(&self->publisher, output,
+                               self->searching ? USW_PUBLISH_SEARCH : USW_PUBLISH_FOLD));
+    USW_TRY(usw_job_open(&self->job, run));
+    USW_TRY(begin_ladder(self, &self->job.options, self->job.device, &planner));
+    USW_TRY(usw_job_prepare(&self->job, &planner, &self->choice));
+    USW_TRY(usw_request_identify(self->observation, &self->record));
+    self->meter.job = &self->job;
+    USW_TRY(
+        usw_channels_create(self->job.workspace, &self->ladder.plan.channels, &self->meter, &self->channels));
+    USW_TRY(run_passes(self));
+    USW_TRY(usw_job_progress(&self->job, 1));
+    USW_TRY(complete_report(self));
+    return usw_publish_record(&self->publisher, self->searching ? "search" : "fold", &self->record, run);
+}
+
+/* Without ephemerides, it is a search. */
+static usw_status search_or_fold(usw_observation *observation, const usw_ephemeris *ephemerides, size_t count,
+                                 const usw_search_options *options, const usw_run_options *run,
+                                 const usw_search_output *output, usw_results *results)
+{
+    search *self;
+    if (results)
+        *results = (usw_results){0};
+    USW_TRY(USW_NEW(self, 1));
+    self->observation = observation;
+    self->searching = !ephemerides;
+    usw_status status = usw_request_plan(observation, options, ephemerides, count, &self->record);
+    if (status == USW_OK)
+        status = run_job(self, run, output);
+    if (status == USW_OK && results) {
+        *results = self->record.results;
+        self->record.results = (usw_results){0};
+    }
+    destroy(self);
+    return status;
+}
+
+usw_status usw_search(usw_observation *observation, const usw_search_options *options,
+                      const usw_run_options *run, const usw_search_output *output, usw_results *results)
+{
+    return search_or_fold(observation, NULL, 0, options, run, output, results);
+}
+
+usw_status usw_fold(usw_observation *observation, const usw_ephemeris *ephemerides, size_t count,
+                    const usw_search_options *options, const usw_run_options *run,
+                    const usw_search_output *output, usw_results *results)
+{
+    static const usw_ephemeris none;
+    return search_or_fold(observation, ephemerides ? ephemerides : &none, ephemerides ? count : 0, options,
+                          run, output, results);
+}
+
+static usw_status describe(search *self, const usw_run_options *run, usw_device *device,
+                           usw_memory_plan *plan)
+{
+    usw_planner planner;
+    USW_TRY(begin_ladder(self, run, device, &planner));
+    USW_TRY(usw_describe(&planner, device, run->memory_limit, &self->choice, plan));
+    describe_transforms(&self->ladder.plan, &plan->nbin, &plan->overlap, &plan->nforward);
+    plan->passes = usw_search_passes(&self->ladder.plan);
+    plan->host_bytes += HITS_HOST_BYTES;
+    return USW_OK;
+}
+
+usw_status usw_search_memory(usw_observation *observation, const usw_search_options *options,
+                             const usw_run_options *run, usw_memory_plan *plan)
+{
+    search *self;
+    usw_device *device = NULL;
+    USW_TRY(USW_NEW(self, 1));
+    self->observation = observation;
+    self->searching = true;
+    usw_status status = usw_request_plan(observation, options, NULL, 0, &self->record);
+    if (status == USW_OK)
+        status = usw_describe_open(run, &device);
+    if (status == USW_OK)
+        status = describe(self, run, device, plan);
+    usw_device_close(device);
+    destroy(self);
+    return status;
+}

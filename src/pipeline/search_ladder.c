@@ -1,0 +1,159 @@
+#include "pipeline/search_ladder.h"
+
+enum { FEWEST_VALUES = 1 << 12, MOST_CUTS = 26 };
+
+/* One kind of economy. It changes `sizes` and returns what that costs, or returns 0 if it has no more to
+ * give. A cost of 1 is that of doubling the passes over the input. */
+typedef double (*economy)(const usw_search_ladder *ladder, const usw_search_plan *plan,
+                          usw_search_sizes *sizes);
+
+#define SCRATCH_COST (1.0 / 12) /* of halving a stage's working buffers */
+
+static double more_batches(const usw_search_ladder *ladder, const usw_search_plan *plan,
+                           usw_search_sizes *sizes)
+{
+    (void)ladder;
+    const int64_t before = sizes->splits;
+    if (before >= (int64_t)plan->share.count)
+        return 0;
+    sizes->splits += 1 + before / 8;
+    /* Stored power is read again far more cheaply than the input. */
+    return (1 - (double)before / (double)sizes->splits) * (sizes->channels.stored > 0 ? 0.5 : 1);
+}
+
+static double fewer_stored(const usw_search_ladder *ladder, const usw_search_plan *plan,
+                           usw_search_sizes *sizes)
+{
+    (void)plan;
+    const int64_t before = sizes->channels.stored;
+    if (before == 0)
+        return 0;
+    /* Without a store, every batch repeats the coherent stage, so they start again as few. */
+    if (--sizes->channels.stored == 0)
+        sizes->splits = ladder->rungs[0].splits;
+    return 1 / (double)before;
+}
+
+static double smaller_blocks(const usw_search_ladder *ladder, const usw_search_plan *plan,
+                             usw_search_sizes *sizes)
+{
+    (void)ladder, (void)plan;
+    sizes->channels.values /= 2;
+    return sizes->channels.values >= FEWEST_VALUES ? 2 * SCRATCH_COST : 0;
+}
+
+static double smaller_chirps(const usw_search_ladder *ladder, const usw_search_plan *plan,
+                             usw_search_sizes *sizes)
+{
+    (void)ladder;
+    const bool shrunk = plan->channels.voltages &&
+                        usw_chirp_shrink(&plan->channels.detector.chirp.job, &sizes->channels.chirp);
+    return shrunk ? SCRATCH_COST : 0;
+}
+
+static double smaller_sweep(const usw_search_ladder *ladder, const usw_search_plan *plan,
+                            usw_search_sizes *sizes)
+{
+    (void)ladder;
+    return plan->swept && usw_sweep_shrink(&plan->sweep.job, &sizes->sweep) ? 2 * SCRATCH_COST : 0;
+}
+
+static double smaller_searches(const usw_search_ladder *ladder, const usw_search_plan *plan,
+                               usw_search_sizes *sizes)
+{
+    (void)ladder;
+    return plan->ntiers > 0 && ++sizes->search_cuts <= MOST_CUTS ? SCRATCH_COST : 0;
+}
+
+static double fewer_followed(const usw_search_ladder *ladder, const usw_search_plan *plan,
+                             usw_search_sizes *sizes)
+{
+    (void)ladder, (void)plan;
+    return ++sizes->follow_cuts <= 6 ? 0.5 : 0;
+}
+
+static const economy economies[] = {more_batches,  fewer_stored,     smaller_blocks, smaller_chirps,
+                                    smaller_sweep, smaller_searches, fewer_followed};
+
+/* Scopes that share bytes hide one another's savings, so a quarter of what is hidden counts too. */
+static double weigh(const usw_search_job *job, const usw_search_sizes *sizes, usw_search_plan *plan)
+{
+    usw_footprint footprint = {0};
+    if (usw_search_declare(job, sizes, &footprint, plan) != USW_OK ||
+        usw_footprint_place(&footprint, NULL) != USW_OK)
+        return INFINITY;
+    double all = (double)footprint.work_area_bytes;
+    for (int i = 0; i < footprint.nbuffers; i++)
+        all += (double)footprint.buffers[i].bytes;
+    return 0.75 * (double)footprint.total_bytes + 0.25 * all;
+}
+
+static bool shrink(void *context, usw_choice *choice)
+{
+    usw_search_ladder *ladder = context;
+    if (choice->level + 1 == USW_MAX_RUNGS)
+        return false;
+    const usw_search_sizes *current = &ladder->rungs[choice->level];
+    usw_search_sizes *next = &ladder->rungs[choice->level + 1];
+    usw_search_plan plan, tried;
+    const double weight = weigh(&ladder->job, current, &plan);
+    double best = 0;
+    for (size_t i = 0; i < USW_COUNT(economies); i++) {
+        usw_search_sizes sizes = *current;
+        double cost, saved = 0;
+        /* A step may save nothing where the next would. */
+        while (!(saved > 0) && (cost = economies[i](ladder, &plan, &sizes)) > 0)
+            saved = weight - weigh(&ladder->job, &sizes, &tried);
+        if (saved > 0 && saved / cost > best) {
+            best = saved / cost;
+            *next = sizes;
+        }
+    }
+    if (current->channels.resident) {
+        /* Reading the input anew makes every pass several times dearer, but frees room for fewer of them. */
+        usw_search_sizes sizes = *current;
+        sizes.channels.resident = false;
+        if ((weight - weigh(&ladder->job, &sizes, &tried)) / 4 >= best) {
+            *next = ladder->rungs[0];
+            next->channels.resident = false;
+            best = 1;
+        }
+    }
+    choice->level += best > 0;
+    return best > 0;
+}
+
+static usw_status declare(void *context, const usw_choice *choice, usw_footprint *footprint)
+{
+    usw_search_ladder *ladder = context;
+    return usw_search_declare(&ladder->job, &ladder->rungs[choice->level], footprint, &ladder->plan);
+}
+
+usw_status usw_search_ladder_begin(const usw_search_job *job, usw_search_ladder *ladder, usw_planner *planner)
+{
+    ladder->job = *job;
+    *planner = (usw_planner){.context = ladder, .declare = declare, .shrink = shrink};
+    return usw_search_choose(job, &ladder->rungs[0]);
+}
+
+size_t usw_search_ladder_bytes(const usw_search_ladder *ladder, const usw_choice *choice, usw_path path)
+{
+    usw_run_options run = *ladder->job.run;
+    usw_search_job job = ladder->job;
+    run.path = path;
+    job.run = &run;
+    usw_search_sizes top, sizes = ladder->rungs[choice->level];
+    if (usw_search_choose(&job, &top) != USW_OK)
+        return 0;
+    if (ladder->job.run->path ==
+        USW_PATH_TUNED) { /* the staged paths have no use for the fused kernels' sizes */
+        sizes.sweep = top.sweep;
+        sizes.channels.chirp = top.channels.chirp;
+    }
+    usw_footprint footprint = {0};
+    usw_search_plan plan;
+    if (usw_search_declare(&job, &sizes, &footprint, &plan) != USW_OK ||
+        usw_footprint_place(&footprint, NULL) != USW_OK)
+        return 0;
+    return footprint.total_bytes;
+}
