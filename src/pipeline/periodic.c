@@ -78,6 +78,7 @@ static void describe_jobs(search *s, const usw_planes *series)
     s->sums = (usw_periodic_job){.powers = s->spectrum.series,
                                  .pitch = plan->length,
                                  .ncells = 2 * plan->top / USW_PERIODIC_CELL,
+                                 .gains = s->spectrum.gains,
                                  .cells = usw_workspace_buffer(s->workspace, plan->cells),
                                  .peaks = usw_workspace_buffer(s->workspace, plan->peaks),
                                  .npeaks = usw_workspace_buffer(s->workspace, plan->counts)};
@@ -175,6 +176,7 @@ static usw_hit hit_of(const usw_periodic *plan, const usw_series_tally *tally, c
                    .harmonics = 1 << usw_periodic_key_stage(peak->key)};
     hit.frequency_hz = (double)peak->index / (2 * tally->padded_s * hit.harmonics);
     memcpy(hit.powers, peak->powers, sizeof hit.powers);
+    memcpy(hit.noise, peak->noise, sizeof hit.noise);
     hit.score = (float)usw_score(usw_hit_power(&hit), hit.harmonics, hit.independent);
     return hit;
 }

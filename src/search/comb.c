@@ -1,7 +1,8 @@
 #include "search/comb.h"
 
-#define STRONG 7.0F /* noise has this power once in a thousand bins */
-#define WANDER 1e-4 /* the share by which an orbit that was not searched may move a line */
+#define STRONG 7.0F  /* noise has this power once in a thousand bins */
+#define WANDER 1e-4  /* the share by which an orbit that was not searched may move a line */
+#define SPARSE 0.015 /* the half width of a line over their spacing */
 enum { BEYOND = 4, ALIASES = 2, MAX_RATIO = 32, MAX_DIVISOR = 16 };
 
 double usw_drift_bins(const usw_hit *hit, double acceleration_m_s2, double hz)
@@ -54,29 +55,42 @@ void usw_comb_extend(usw_comb *comb, const usw_hit *hit)
         learn(comb, hit, (int)multiple);
 }
 
-/* The most power that the nearest line could put at `hz`. Twice what was seen allows for a line that fell
- * between half bins or trials, and the next line down stands in for one that happened to be weak. */
-static double most_power(const usw_comb *comb, const usw_hit *hit, double hz)
+/* The highest multiple at which there may still be a line. */
+static int reach(const usw_comb *comb)
 {
-    const double spacing = comb->base_hz / comb->divisor, line_hz = fmax(rint(hz / spacing), 1) * spacing;
-    const double multiple = line_hz / comb->base_hz, past = fmax(multiple / comb->known, 1);
-    if (past > BEYOND + 0.01)
+    return BEYOND * (int)usw_max(comb->known, BEYOND);
+}
+
+/* The most power that the nearest line could put where the hit's harmonic at `hz` has the image `image_hz`.
+ * Twice what was seen allows for a line that fell between half bins or trials, and the next line down stands
+ * in for one that happened to be weak. */
+static double most_power(const usw_comb *comb, const usw_hit *hit, double hz, double image_hz)
+{
+    const double spacing = comb->base_hz / comb->divisor, duration = hit->duration_s;
+    const double line_hz = copysign(fmax(rint(fabs(image_hz) / spacing), 1) * spacing, image_hz);
+    const double multiple = fabs(line_hz) / comb->base_hz, past = fmax(multiple / comb->known, 1);
+    if (multiple > reach(comb) + 0.01)
         return 0;
-    const double power = comb->ceiling[usw_clamp((int64_t)(multiple - 0.5), 1, comb->known)] / (past * past);
-    const double width = 0.75 + uncertainty(comb, line_hz) +
-                         (power > 4 * STRONG ? WANDER * line_hz * hit->duration_s : 0) +
-                         usw_drift_bins(hit, comb->acceleration_m_s2, line_hz) / 2;
-    const double phase = M_PI * fmax(fabs(hz - line_hz) * hit->duration_s - width, 0);
+    double power = comb->ceiling[usw_clamp((int64_t)(multiple - 0.5), 1, comb->known)] / (past * past);
+    const double drift =
+        (comb->acceleration_m_s2 * line_hz - hit->acceleration_m_s2 * hz) * duration / USW_LIGHT;
+    const double wander = power > 4 * STRONG ? WANDER * fabs(line_hz) : 0;
+    const double width = 0.75 + uncertainty(comb, fabs(line_hz)) + (wander + fabs(drift) / 2) * duration;
+    const double phase = M_PI * fmax(fabs(image_hz - line_hz) * duration - width, 0);
+    /* The best hit may have missed its high harmonics between DM trials. Where lines are too far apart to be
+     * met by chance, they are allowed much more. */
+    if (phase < 2 * M_PI && width < SPARSE * spacing * duration)
+        power = fmax(power, 0.1 * comb->ceiling[1]);
     return 2 * power / (1 + phase * phase);
 }
 
 static double most_aliased_power(const usw_comb *comb, const usw_hit *hit, double hz, double tsamp_s)
 {
     double most = 0;
-    for (int turn = 1; turn <= ALIASES && (turn - 0.5) / tsamp_s < BEYOND * comb->known * comb->base_hz;
-         turn++)
-        most = fmax(most, fmax(most_power(comb, hit, turn / tsamp_s - hz),
-                               most_power(comb, hit, turn / tsamp_s + hz)));
+    for (int turn = 1; turn <= ALIASES && (turn - 0.5) / tsamp_s < reach(comb) * comb->base_hz; turn++) {
+        most = fmax(most, most_power(comb, hit, hz, hz - turn / tsamp_s));
+        most = fmax(most, most_power(comb, hit, hz, hz + turn / tsamp_s));
+    }
     return most;
 }
 
@@ -87,7 +101,7 @@ double usw_comb_subtract(const usw_comb *comb, const usw_hit *hit, double raw_ts
         if (powers[i] <= 1)
             continue;
         const double hz = (i + 1) * hit->frequency_hz;
-        double most = fmax(most_power(comb, hit, hz), most_aliased_power(comb, hit, hz, hit->tsamp_s));
+        double most = fmax(most_power(comb, hit, hz, hz), most_aliased_power(comb, hit, hz, hit->tsamp_s));
         if (raw_tsamp_s != hit->tsamp_s)
             most = fmax(most, most_aliased_power(comb, hit, hz, raw_tsamp_s));
         /* Amplitudes add, and what is left has at least the noise's power. */
@@ -105,7 +119,7 @@ int usw_comb_shared_harmonic(const usw_comb *comb, const usw_hit *hit)
         const double hz = q * hit->frequency_hz, p = rint(hz / spacing);
         const double miss = fabs(hz - p * spacing) * hit->duration_s;
         const double allowed = fmin(uncertainty(comb, hz) + 0.6 * q / last_strong(hit), 2);
-        if (p >= 1 && p <= MAX_RATIO && miss < allowed && hit->powers[q - 1] > STRONG)
+        if (p >= 1 && p <= MAX_RATIO && miss < allowed && (p == 1 || hit->powers[q - 1] > STRONG))
             return q;
     }
     return 0;

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 
-enum { USW_MAX_HARMONICS = 32, USW_MAX_HITS = 1 << 20 };
+enum { USW_MAX_HARMONICS = 32, USW_MAX_HITS = 1 << 19 };
 
 /* A peak in one sum of harmonics. */
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     float score;                                /* -ln of the chance of it in one series of noise */
     int32_t harmonics;
     float powers[USW_MAX_HARMONICS]; /* of each harmonic summed; noise has a mean of 1 */
+    float noise[USW_MAX_HARMONICS];  /* the levels that they were divided by, in the series' own units */
 } usw_hit;
 
 /* One series that was searched. */

@@ -17,10 +17,12 @@ enum { MAX_COMBS = 256, LISTED_HARMONICS = 8, NONE = -1 };
 #define SIGNIFICANT 0.03 /* false alarms, at most, for what is left of a hit to be a source of its own */
 #define ACCOUNTED 0.35   /* the least share of a hit's signal that convicts it */
 #define LOWER_LINES 14.0 /* -ln of the chance that noise fills the gaps between a source's lines */
+#define BRIGHT 1000.0    /* a score at which a source begins to show far from its DM */
 
 typedef struct {
-    const usw_hit *hit; /* the strongest */
-    double fundamental_hz, score, lower_score, phase_per_dm;
+    const usw_hit *hit, *best; /* the first, and the one that gives the DM and acceleration */
+    double fundamental_hz, score, phase_per_dm;
+    double best_score, lower_score; /* against the first hit's noise */
     int64_t members;
     int64_t parent; /* the source of which this is a harmonic, or NONE */
     int64_t row, children;
@@ -33,7 +35,8 @@ typedef struct {
     usw_dm_span dms;
     double raw_tsamp_s, listed_score, likely_score, significant_score;
     source *sources;
-    int64_t *by_frequency;
+    int64_t *by_frequency, *homes; /* sources in order, and the source that each hit joined or NONE */
+    const usw_hit *hits;
     size_t nsources, sources_capacity, order_capacity;
     usw_comb combs[MAX_COMBS];
     int64_t owners[MAX_COMBS];
@@ -85,8 +88,7 @@ static void join(sifter *s, int64_t index, const usw_hit *hit)
     to->members++;
     if (to->parent != NONE)
         s->sources[to->parent].members++;
-    if (hit->dm == s->dms.lowest || (to->hit->dm - hit->dm) * to->phase_per_dm > 1.5)
-        to->lower_score = fmax(to->lower_score, hit->score);
+    s->homes[hit - s->hits] = index;
 }
 
 static usw_status begin_source(sifter *s, const usw_hit *hit, double score, int64_t parent)
@@ -99,6 +101,8 @@ static usw_status begin_source(sifter *s, const usw_hit *hit, double score, int6
             (s->nsources - place) * sizeof *s->by_frequency);
     const int64_t index = s->by_frequency[place] = (int64_t)s->nsources++;
     s->sources[index] = (source){.hit = hit,
+                                 .best = hit,
+                                 .best_score = hit->score,
                                  .fundamental_hz = hit->frequency_hz,
                                  .score = score,
                                  .phase_per_dm = usw_hit_phase_per_dm(hit, &s->dms),
@@ -140,7 +144,7 @@ static int related_comb(const sifter *s, const usw_hit *hit, const float *left, 
 {
     for (int i = 0; i < s->ncombs; i++) {
         const source *owner = &s->sources[s->owners[i]];
-        if (fabs(hit->dm - owner->hit->dm) * owner->phase_per_dm > 1)
+        if (fabs(hit->dm - owner->hit->dm) * owner->phase_per_dm > 1 + owner->score / BRIGHT)
             continue;
         *q = usw_comb_shared_harmonic(&s->combs[i], hit);
         if (*q == 1 || (*q > 1 && fills_gaps(left, hit->harmonics, *q)))
@@ -191,6 +195,41 @@ static usw_status place_hit(sifter *s, const usw_hit *hit)
                                         : begin_source(s, hit, tainted ? score_left : hit->score, NONE);
 }
 
+/* At low frequencies a bright source's sidelobes raise the measured noise, by an amount that changes with DM,
+ * so there its hits are compared against one set of levels. Series that are sampled differently share no
+ * units. */
+static double score_against(const usw_hit *hit, const usw_hit *standard)
+{
+    if (hit->tsamp_s != standard->tsamp_s)
+        return hit->score;
+    double power = 0;
+    for (int i = 0; i < hit->harmonics; i++) {
+        const bool low = (i + 1) * hit->frequency_hz * hit->duration_s < USW_SPECTRUM_WINDOW;
+        const double expected = standard->noise[i] * hit->duration_s / standard->duration_s;
+        power += hit->powers[i] * (low && expected > 0 ? hit->noise[i] / expected : 1);
+    }
+    return usw_score(power, hit->harmonics, hit->independent);
+}
+
+static void compare_members(sifter *s, size_t nhits)
+{
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < nhits; i++) {
+            if (s->homes[i] == NONE || s->sources[s->homes[i]].parent != NONE)
+                continue;
+            const usw_hit *hit = &s->hits[i];
+            source *home = &s->sources[s->homes[i]];
+            const double score = score_against(hit, home->hit);
+            if (pass == 0 && score > home->best_score + 1e-3) {
+                home->best = hit;
+                home->best_score = score;
+            }
+            if (pass == 1 &&
+                (hit->dm == s->dms.lowest || (home->best->dm - hit->dm) * home->phase_per_dm > 1.5))
+                home->lower_score = fmax(home->lower_score, score);
+        }
+}
+
 /* A source that has only a harmonic in a zap band stands on what the others hold. */
 static void judge(const sifter *s, source *judged)
 {
@@ -209,7 +248,8 @@ static void judge(const sifter *s, source *judged)
         return;
     }
     judged->score = touched ? fmin(judged->score, score_left) : judged->score;
-    judged->flag = usw_birdie_flag(hit, judged->fundamental_hz, judged->lower_score, &s->dms);
+    judged->flag = usw_birdie_flag(judged->best, judged->fundamental_hz,
+                                   judged->best_score - judged->lower_score, &s->dms);
 }
 
 static int listed_first(const void *left, const void *right)
@@ -227,9 +267,9 @@ static usw_candidate row_of(const sifter *s, const source *listed)
 {
     const usw_hit *hit = listed->hit;
     const double divisor = round(hit->frequency_hz / listed->fundamental_hz);
-    usw_candidate row = {.dm = hit->dm,
+    usw_candidate row = {.dm = listed->best->dm,
                          .period_s = 1 / listed->fundamental_hz,
-                         .acceleration_m_s2 = hit->acceleration_m_s2,
+                         .acceleration_m_s2 = listed->best->acceleration_m_s2,
                          .harmonics = (int)fmin(hit->harmonics * divisor, USW_MAX_HARMONICS),
                          .sigma = usw_sigma(listed->score),
                          .false_alarms = usw_false_alarms(s->noise, listed->score),
@@ -283,8 +323,13 @@ static usw_status sift(sifter *s, usw_hit_list *list, usw_candidate **rows, int6
     s->likely_score = score_for_false_alarms(s->noise, 1);
     s->significant_score = score_for_false_alarms(s->noise, SIGNIFICANT);
     usw_hits_sort(list->hits, list->nhits);
-    for (size_t i = 0; i < list->nhits; i++)
+    s->hits = list->hits;
+    USW_TRY(USW_NEW(s->homes, list->nhits));
+    for (size_t i = 0; i < list->nhits; i++) {
+        s->homes[i] = NONE;
         USW_TRY(place_hit(s, &list->hits[i]));
+    }
+    compare_members(s, list->nhits);
     return list_sources(s, rows, nrows);
 }
 
@@ -300,6 +345,7 @@ usw_status usw_sift(usw_hit_list *list, const usw_sift_settings *settings, usw_c
     free(s->noise);
     free(s->sources);
     free(s->by_frequency);
+    free(s->homes);
     free(s);
     return status;
 }

@@ -13,6 +13,10 @@
 
 enum { STAGES = USW_PERIODIC_STAGES, BANDS = 12 };
 
+/* Measured on simulated noise: the share of peaks that are not dropped as fractions or merged with a
+ * neighbour. */
+#define KEPT 0.8
+
 /* Series that are alike, and lie alike far from the DM before them. */
 typedef struct {
     usw_series_tally like;
@@ -206,5 +210,5 @@ double usw_false_alarms(const usw_noise_model *model, double score)
             lower = power;
         }
     }
-    return total * exp(-score);
+    return KEPT * total * exp(-score);
 }

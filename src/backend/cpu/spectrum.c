@@ -128,22 +128,24 @@ static void whiten_row(const usw_spectrum_job *job, int64_t row)
         const int count = usw_spectrum_measured(block, job->top, &first);
         levels[block] = measure(bins + first, count);
     }
+    float *gains = job->gains + row * (blocks + 1);
     int64_t done = USW_SPECTRUM_LOWEST;
     memset(powers, 0, (size_t)(2 * done) * sizeof *powers);
-    float level = usw_spectrum_level(levels, job->top, info.fill, 0), gain = 0;
+    float level = usw_spectrum_level(levels, job->top, info.fill, 0);
+    gains[0] = 0;
     for (int64_t block = 0; block < blocks; block++) {
         const bool last = block + 1 == blocks;
         const float next_level = last ? level : usw_spectrum_level(levels, job->top, info.fill, block + 1);
-        const float next_gain = usw_spectrum_gain(block + 1, level, next_level);
+        gains[block + 1] = usw_spectrum_gain(block + 1, level, next_level);
         const int64_t first = usw_spectrum_edge(block), edge = usw_spectrum_edge(block + 1);
         const int64_t end = last ? job->top + PAIRS : edge;
-        scale_bins(bins + first, (int)(end - first), gain, (next_gain - gain) / (float)(edge - first));
+        scale_bins(bins + first, (int)(end - first), gains[block],
+                   (gains[block + 1] - gains[block]) / (float)(edge - first));
         if (end - PAIRS > done) {
             make_powers(&bins[done].re, end - PAIRS - done, info.half_gain, powers + 2 * done);
             done = end - PAIRS;
         }
         level = next_level;
-        gain = next_gain;
     }
 }
 

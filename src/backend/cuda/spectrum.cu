@@ -133,29 +133,21 @@ __global__ void gain_kernel(usw_spectrum_job job)
         job.gains[row + edge] = usw_spectrum_gain(edge, level, other);
 }
 
-__device__ float gain_at(const usw_spectrum_job &job, int64_t bin)
-{
-    const int64_t blocks = usw_spectrum_blocks(job.top), block = usw_min(usw_spectrum_block(bin), blocks - 1);
-    const int64_t first = usw_spectrum_edge(block), width = usw_spectrum_edge(block + 1) - first;
-    const float *gains = job.gains + blockIdx.y * (blocks + 1) + block;
-    return gains[0] + (gains[1] - gains[0]) * (float)(int)(bin - first) / (float)(int)width;
-}
-
 /* Whitens a tile of bins, with PAIRS more on each side, into shared memory. */
 __device__ void load_tile(const usw_spectrum_job &job, int64_t first, float2 *tile)
 {
     const float2 *bins = spectrum_of(job);
+    const float *gains = job.gains + blockIdx.y * (usw_spectrum_blocks(job.top) + 1);
     const auto load = [&](int at) {
         const int64_t bin = first + at - PAIRS;
         const bool inside = bin >= 0 && bin < job.top + PAIRS;
-        const float gain = inside ? gain_at(job, bin) : 0;
+        const float gain = inside ? usw_spectrum_gain_at(gains, job.top, bin) : 0;
         tile[at] = inside ? make_float2(gain * bins[bin].x, gain * bins[bin].y) : make_float2(0, 0);
     };
     if (first >= usw_spectrum_edge(USW_SPECTRUM_GROWING) && first + TILE <= job.top) {
         /* The usual case: the tile is one block. */
-        const float *gains =
-            job.gains + blockIdx.y * (usw_spectrum_blocks(job.top) + 1) + usw_spectrum_block(first);
-        const float start = gains[0], slope = (gains[1] - start) / TILE;
+        const int64_t block = usw_spectrum_block(first);
+        const float start = gains[block], slope = (gains[block + 1] - start) / TILE;
 #pragma unroll
         for (int i = 0; i < TILE / THREADS; i++) {
             const int at = i * THREADS + (int)threadIdx.x;

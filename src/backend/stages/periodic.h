@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "backend/backend.h"
+#include "backend/stages/spectrum.h"
 
 enum {
     USW_PERIODIC_STAGES = 6,
@@ -20,7 +20,7 @@ typedef struct {
     int64_t index;
     uint64_t key; /* its cell's; larger is better */
     int64_t row;
-    float powers[1 << (USW_PERIODIC_STAGES - 1)];
+    float powers[1 << (USW_PERIODIC_STAGES - 1)], noise[1 << (USW_PERIODIC_STAGES - 1)];
 } usw_periodic_peak;
 
 typedef struct {
@@ -33,6 +33,7 @@ typedef struct {
     int trial;       /* of acceleration; trial 0 is no acceleration */
     uint64_t *cells; /* [rows][ncells], zeroed before trial 0 */
     /* For `collect`, which appends at most USW_PERIODIC_PEAKS a row, in no order: */
+    const float *gains; /* as the spectrum stage left them */
     usw_periodic_peak *peaks;
     int64_t first_row; /* added to the peaks' rows */
     uint32_t *npeaks;
@@ -83,7 +84,11 @@ USW_INLINE bool usw_periodic_is_fraction(const float *powers, int64_t index, int
             continue;
         const int others = n - n / step;
         const float excess = sum - usw_periodic_sum(powers, index, stage, step) - (float)others;
-        if (excess < fmaxf(2 * sqrtf((float)others), 0.02F * sum))
+        const float scatter = sqrtf((float)others);
+        /* A pulsar's odd harmonics hold half of its power or more, so a small share has to be clear of noise.
+         */
+        const float odd = step == 2 ? fminf(0.25F * (sum - (float)n), 3.1F * scatter + 2.8F) : 0;
+        if (excess < fmaxf(fmaxf(2 * scatter, odd), 0.02F * sum))
             return true;
     }
     return false;
@@ -132,8 +137,16 @@ USW_INLINE void usw_periodic_describe(const usw_periodic_job *job, int64_t row, 
     peak->index = index;
     peak->key = key;
     peak->row = job->first_row + row;
+    const int64_t top = job->ncells * USW_PERIODIC_CELL / 2;
+    const float *gains = job->gains + row * (usw_spectrum_blocks(top) + 1);
     for (int i = 0; i < (int)USW_COUNT(peak->powers); i++)
-        peak->powers[i] = i < 1 << stage ? powers[usw_periodic_harmonic(index, stage, i + 1)] : 0;
+        peak->powers[i] = peak->noise[i] = 0;
+    for (int i = 0; i < 1 << stage; i++) {
+        const int64_t half_bin = usw_periodic_harmonic(index, stage, i + 1);
+        const float gain = usw_spectrum_gain_at(gains, top, half_bin / 2);
+        peak->powers[i] = powers[half_bin];
+        peak->noise[i] = gain > 0 ? 1 / (gain * gain) : 0;
+    }
 }
 
 #endif

@@ -38,7 +38,7 @@ typedef struct {
     double middle, stretch; /* output sample t is input sample t + stretch (t - middle)^2 */
     float *series;          /* [rows][length]: the resampled series, and later its 2 x top powers */
     usw_complex *spectra;   /* [rows][length / 2 + 1]; `whiten` may change it */
-    float *levels, *gains;  /* scratch, each [rows][blocks + 1] */
+    float *levels, *gains;  /* each [rows][blocks + 1]: scratch, and what amplitudes were scaled by */
 } usw_spectrum_job;
 
 struct usw_spectrum_ops {
@@ -207,6 +207,14 @@ USW_INLINE float usw_spectrum_gain(int64_t edge, float below, float above)
 {
     const float gain = expf(-0.25F * (below + above));
     return edge > 0 && gain < 1e14F ? gain : 0; /* a constant series has no noise, and gets no power */
+}
+
+/* From one row's gains. The last block's line runs on past `top`. */
+USW_INLINE float usw_spectrum_gain_at(const float *gains, int64_t top, int64_t bin)
+{
+    const int64_t block = usw_spectrum_block(usw_min(bin, top - 1));
+    const int64_t first = usw_spectrum_edge(block), width = usw_spectrum_edge(block + 1) - first;
+    return gains[block] + (gains[block + 1] - gains[block]) * (float)(int)(bin - first) / (float)(int)width;
 }
 
 #endif
