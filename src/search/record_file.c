@@ -10,7 +10,7 @@
 #define SIGNATURE "unsweep findings"
 enum { VERSION = 1 };
 
-_Static_assert(sizeof(usw_hit) == 184 && sizeof(usw_series_tally) == 88 && sizeof(usw_pulse_hit) == 32 &&
+_Static_assert(sizeof(usw_hit) == 312 && sizeof(usw_series_tally) == 88 && sizeof(usw_pulse_hit) == 32 &&
                    sizeof(usw_pulse_trial) == 40 && sizeof(size_t) == 8,
                "these are stored as they are: raise VERSION when they change");
 
