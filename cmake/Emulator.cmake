@@ -12,13 +12,3 @@ set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX
 target_sources(unsweep_core PRIVATE ${kernels})
 target_compile_definitions(unsweep_core PRIVATE USW_HAVE_CUDA USW_CUFFT_LINKED USW_CUDA_BUILD="emulated on the CPU")
 target_link_libraries(unsweep_core PUBLIC cuda_emulator)
-
-# A backend with no transforms of its own falls back on cuFFT.
-set(own_fft "")
-foreach(kernel IN LISTS kernels)
-  file(STRINGS "${kernel}" found REGEX "usw_cuda_own_fft *=")
-  string(APPEND own_fft "${found}")
-endforeach()
-if(NOT own_fft)
-  target_link_options(unsweep_core PUBLIC "LINKER:--defsym=usw_cuda_own_fft=usw_cuda_fft")
-endif()
