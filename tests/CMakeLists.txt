@@ -36,3 +36,8 @@ foreach(script IN LISTS cli_tests)
   set_tests_properties(${name} PROPERTIES LABELS cli ENVIRONMENT
                        "${environment};UNSWEEP=$<TARGET_FILE:unsweep>;PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 endforeach()
+
+# test_package.py builds the examples as a user would; this subjects them to our warnings and to clang-tidy.
+file(GLOB examples CONFIGURE_DEPENDS ../examples/*.c)
+add_library(examples OBJECT ${examples})
+target_include_directories(examples PRIVATE ../include)
