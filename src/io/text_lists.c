@@ -110,10 +110,12 @@ static usw_status take_rows(list *self, const usw_table *table)
 {
     for (size_t row = 0; row < table->nrows; row++) {
         const char *words[8] = {0};
+        if (!*usw_table_text(table, row, 0))
+            return usw_table_number(table, row, 0, &(double){0}); /* which says what is missing */
         size_t count = 1;
         for (size_t i = 0; i < self->ncolumns; i++) {
             const char *text = usw_table_text(table, row, i);
-            words[i] = *text || i == 0 ? text : "0";
+            words[i] = *text ? text : "0";
             count = *text ? i + 1 : count;
         }
         USW_TRY(self->take(self, usw_table_line(table, row), words, count));

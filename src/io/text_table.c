@@ -160,6 +160,14 @@ static usw_status refuse_names(const usw_table *table)
     return USW_ERROR_INPUT;
 }
 
+/* A spreadsheet's row of sums, or the end of a block copied from Markdown. */
+static bool is_footer(const record *row)
+{
+    char name[NAME_SIZE];
+    plain_name(row->fields[0], "", name);
+    return strcmp(name, "total") == 0 || strcmp(name, "sum") == 0 || strcmp(row->fields[0], "```") == 0;
+}
+
 static usw_status take_rows(cursor *c, usw_table *table, const size_t *where, usw_table_shape *shape)
 {
     for (size_t capacity = 0; *c->at;) {
@@ -169,7 +177,7 @@ static usw_status take_rows(cursor *c, usw_table *table, const size_t *where, us
         if (row.open_quote)
             return usw_fail(USW_ERROR_INPUT, "%s, line %ld: a quotation mark is never closed", table->path,
                             line);
-        if (row.filled == 0)
+        if (row.filled == 0 || is_footer(&row))
             continue;
         /* Decimal commas can push an empty last column over the end, where it looks like a stray comma. */
         const size_t count =

@@ -86,6 +86,24 @@ static void put_double(usw_encoded *out, const char *key, double value)
     put(out, &value, sizeof value);
 }
 
+/* The Python package `your` (0.6.7) lacks this key. It skips half of the value, takes the rest for the length
+ * of a key, and miscounts the header by a byte, which shifts every sample. So a first refdm, all but zero,
+ * has 11 there: that leads it over nbeams and the true refdm in steps whose errors cancel. To other readers
+ * this is a key given twice, of which they keep the last. */
+static void put_refdm(usw_encoded *out, double dm)
+{
+    const uint64_t detour = (uint64_t)11 << 32;
+    put_word(out, "refdm");
+    put(out, &detour, sizeof detour);
+    put_int(out, "nbeams", 1);
+    uint64_t bits;
+    memcpy(&bits, &dm, sizeof bits);
+    if ((uint32_t)bits <= 80) /* it would pass for a length too; this moves the DM by under 2e-14 of itself */
+        bits -= (uint32_t)bits;
+    put_word(out, "refdm");
+    put(out, &bits, sizeof bits);
+}
+
 void usw_encode_sigproc(const usw_header *header, const char *origin, usw_encoded *out)
 {
     const int telescope = usw_telescope_id(header->telescope);
@@ -100,7 +118,10 @@ void usw_encode_sigproc(const usw_header *header, const char *origin, usw_encode
     put_double(out, "src_dej", packed(split_angle(header->dec, 360)));
     put_int(out, "data_type", header->kind == USW_SERIES ? 2 : 1);
     put_int(out, "barycentric", header->barycentric);
-    put_double(out, "refdm", header->refdm);
+    put_double(out, "az_start", 0);
+    put_double(out, "za_start", 0);
+    if (!isnan(header->refdm))
+        put_refdm(out, header->refdm);
     put_double(out, "fch1", header->freqs[0]);
     put_double(out, "foff", header->foff);
     put_int(out, "nchans", (int32_t)header->nchans);

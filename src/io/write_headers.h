@@ -10,7 +10,7 @@ typedef struct {
 } usw_encoded;
 
 /* A filterbank, or a time series if the kind says so. Of the frequencies, only freqs[0] and foff count.
- * `origin` is the file that the data came from, or NULL. */
+ * A refdm of NaN is left out. `origin` is the file that the data came from, or NULL. */
 void usw_encode_sigproc(const usw_header *header, const char *origin, usw_encoded *encoded);
 
 /* PRESTO's .inf for a series of header->nsamples at the DM header->refdm, summed over the header's band.

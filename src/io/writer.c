@@ -8,10 +8,11 @@
 #include "io/staging.h"
 #include "io/write_headers.h"
 
-enum { MOST_DECIMALS = 15, LABEL_SIZE = 64 };
+enum { MOST_DECIMALS = 15, LABEL_SIZE = 64, LEVEL_SAMPLES = 64 };
 
 typedef struct {
     int64_t header_bytes, samples;
+    float level; /* of a series' latest samples */
 } trial_file;
 
 struct usw_writer {
@@ -114,6 +115,15 @@ usw_status usw_writer_open(const usw_output *output, const usw_product *product,
     return status;
 }
 
+static float level_at_end(const float *samples, int64_t count)
+{
+    const int64_t used = usw_min(count, LEVEL_SAMPLES);
+    double sum = 0;
+    for (int64_t i = count - used; i < count; i++)
+        sum += samples[i];
+    return (float)(sum / (double)used);
+}
+
 usw_status usw_writer_append(usw_writer *writer, size_t trial, const void *samples, int64_t count)
 {
     if (!writer->staging)
@@ -123,6 +133,8 @@ usw_status usw_writer_append(usw_writer *writer, size_t trial, const void *sampl
     USW_TRY(usw_staging_write(writer->staging, trial, file->header_bytes + file->samples * sample_bytes,
                               samples, (size_t)(count * sample_bytes)));
     file->samples += count;
+    if (!writer->product.filterbank && count > 0)
+        file->level = level_at_end(samples, count);
     return USW_OK;
 }
 
@@ -143,8 +155,13 @@ usw_status usw_writer_commit(usw_writer *writer)
 {
     if (!writer->staging)
         return USW_OK;
-    for (size_t trial = 0; writer->presto && trial < writer->product.dms->count; trial++)
-        USW_TRY(write_inf(writer, trial));
+    for (size_t trial = 0; !writer->product.filterbank && trial < writer->product.dms->count; trial++) {
+        const float level = writer->files[trial].level;
+        if (writer->files[trial].samples % 2) /* PRESTO's realfft takes only even lengths */
+            USW_TRY(usw_writer_append(writer, trial, &level, 1));
+        if (writer->presto)
+            USW_TRY(write_inf(writer, trial));
+    }
     return usw_staging_commit(writer->staging);
 }
 

@@ -24,7 +24,7 @@ usw_status usw_writer_open(const usw_output *output, const usw_product *product,
  * The number of open files stays bounded. */
 usw_status usw_writer_append(usw_writer *writer, size_t trial, const void *samples, int64_t count);
 
-/* Completes the files and gives them their names. */
+/* Completes the files and gives them their names. A series of odd length gains a sample at its last level. */
 usw_status usw_writer_commit(usw_writer *writer);
 
 /* Removes whatever has not been committed. */

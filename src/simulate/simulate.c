@@ -1,4 +1,5 @@
 /* Sends a simulation to memory or to files. */
+#include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -57,7 +58,9 @@ static usw_status to_file(void *context, int part, int64_t offset, const void *d
 static usw_status start_filterbank(const usw_header *header, const char *name, file_target *target)
 {
     usw_encoded encoded;
-    usw_encode_sigproc(header, NULL, &encoded);
+    usw_header raw = *header;
+    raw.refdm = NAN;
+    usw_encode_sigproc(&raw, NULL, &encoded);
     target->header_bytes = (int64_t)encoded.size;
     USW_TRY(usw_staging_add(target->staging, name, &target->files[0]));
     return usw_staging_write(target->staging, 0, 0, encoded.bytes, encoded.size);

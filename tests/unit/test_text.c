@@ -44,7 +44,7 @@ static void dm_lists_read_alike_however_saved(void **state)
         "[10, 12.5, 30]",
         "\"10\",,\n\"12.5\",,\n,,\n\"30\",,\n",
         "10\xc2\xa0|\t12.5 | 30",
-        ",DM\n0,10\n1,12.5\n2,30\n",
+        ",DM\n0,10\n1,12.5\n2,30\nTotal,52.5\n",
         "sep=;\nMy DM trials;;\n;;\nid;\"DM (pc/cm3)\";note\n1;10;\"a;\"\"b\"\"\nc\"\n2;12.5;#2\n;;\n3;30\n",
         "# id dm\n1 10\n2 12.5\n3 30\n",
         "id\tdm\n1\t10\n\t12.5\n3\t30\n"};
