@@ -21,7 +21,7 @@ static int64_t level_pitch(int64_t length, int level)
 
 usw_pulse_finder usw_pulse_finder_plan(const usw_pulse_finder_shape *shape, usw_footprint *footprint)
 {
-    usw_pulse_finder finder = {.shape = *shape, .slots = usw_clamp(shape->length / 128, 256, 16384)};
+    usw_pulse_finder finder = {.shape = *shape, .slots = usw_clamp(shape->length / 32, 256, 32768)};
     const int64_t batch = finder.shape.batch = usw_max(shape->batch, 1);
     if (shape->widest_s <= 0)
         finder.shape.widest_s = USW_WIDEST_PULSE;

@@ -66,7 +66,9 @@ static usw_status prepare(usw_pulse_refiner *refiner, const usw_pulse_refiner_pl
 {
     usw_cutout_args *args = &refiner->args;
     const size_t count = (size_t)args->pulses;
-    USW_TRY(USW_NEW(refiner->pulses, count));
+    refiner->pulses = usw_calloc(count, sizeof(usw_pulse *));
+    if (!refiner->pulses)
+        return USW_ERROR_MEMORY;
     USW_TRY(USW_NEW(refiner->windows, count));
     USW_TRY(USW_NEW(refiner->cutouts, count));
     USW_TRY(USW_NEW(refiner->delays, header->nchans));

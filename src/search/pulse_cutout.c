@@ -54,7 +54,7 @@ static usw_cutout_noise clipped(const float *sums, int count, int width, usw_cut
 #pragma omp simd reduction(+ : kept, sum, power)
         for (int i = 0; i < count - width; i++) {
             const float box = sums[i + width] - sums[i], off = box - centre;
-            const float inside = (fabsf(off) < limit) & (box != 0) ? 1.0F : 0.0F;
+            const float inside = ((fabsf(off) < limit) & (box != 0)) ? 1.0F : 0.0F;
             kept += inside;
             sum += inside * off;
             power += inside * off * off;
@@ -127,8 +127,9 @@ void usw_cutout_measure(const usw_cutout *cutout, usw_pulse *pulse)
     const double sweep = usw_pulse_band_sweep(&cutout->band) / cutout->column_s;
     const double level = usw_cutout_noise_at(cutout, pulse->dm, width).level;
     boxcar best = {pulse->dm, 0, (int)lrint(centre - (width - 1) / 2.0), width};
-    /* In columns of sweep: out to two widths, then closer in until a step is a sixth of a column. */
-    for (double step = 2.0 * width / DM_STEPS;; step /= 6) {
+    /* In columns of sweep: out to two widths, then closer in until a step is small against the pulse. */
+    for (int zoom = 1;; zoom *= 6) {
+        const double step = 2.0 * width / DM_STEPS / zoom;
         best = try_dms(cutout, best, sweep > 0 ? step / sweep : 0, 3 * width / 2 + 1, level);
         if (step < fmax(0.5, best.width / 16.0))
             break;

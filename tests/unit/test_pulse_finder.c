@@ -42,7 +42,8 @@ static usw_status try_find(usw_device *device, trial_run run, usw_pulse_tally *t
     const usw_pulse_finder_shape shape = {run.length, run.batch, TSAMP, 0, run.threshold, 0};
     usw_footprint footprint = {0};
     const usw_buffer_id id = usw_footprint_buffer(&footprint, "series", run.rows * run.length, sizeof(float));
-    const usw_pulse_finder finder = usw_pulse_finder_plan(&shape, &footprint);
+    usw_pulse_finder finder = usw_pulse_finder_plan(&shape, &footprint);
+    finder.slots = 256; /* few enough to fill */
     usw_workspace *workspace = test_workspace(device, &footprint);
     const usw_planes planes = {usw_workspace_buffer(workspace, id), run.rows, run.length, 0, run.length};
     assert_ok(

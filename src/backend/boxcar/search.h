@@ -161,7 +161,7 @@ TEAM_INLINE void boxcar_search(const usw_boxcar_args *args, bool raw, int64_t in
 {
     const int64_t length = usw_boxcar_length(args->rows[index].count, args->level);
     const int64_t tiles = usw_boxcar_tiles(length);
-    if (number >= tiles)
+    if (tiles == 0 || number >= tiles)
         return;
     const int cell = usw_boxcar_cell(length);
     const int64_t cells = usw_ceil_div(length, cell);

@@ -77,7 +77,7 @@ TEAM_INLINE void tile_load(const boxcar_tile *tile)
     TEAM_SIMD()
     for (int i = TEAM_RANK; i < tile->length; i += TEAM_SIZE) {
         const float value = (in[i] - offset) * scale;
-        samples[i] = (fabsf(value) < 1e30F) & (in[i] != gap) ? value : NAN;
+        samples[i] = ((fabsf(value) < 1e30F) & (in[i] != gap)) ? value : NAN;
     }
     for (int i = tile->length + TEAM_RANK; i < tile->cells * tile->cell; i += TEAM_SIZE)
         samples[i] = NAN;
@@ -187,7 +187,7 @@ TEAM_INLINE void tile_baselines(const boxcar_tile *tile)
 /* The baseline's rise for each cell, on one side of a cell's middle. The outer halves continue the inner. */
 TEAM_INLINE float tile_slope(const boxcar_tile *tile, int cell, int side)
 {
-    const int early = (int)usw_clamp(side < 0 ? cell - 1 : cell, 0, tile->cells - 2);
+    const int early = cell - ((side < 0 && cell > 0) || cell == tile->cells - 1);
     const float rise = tile->memory->baseline[early + 1] - tile->memory->baseline[early];
     return isnan(rise) ? 0 : rise;
 }
