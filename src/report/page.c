@@ -33,6 +33,22 @@ static void write_title(FILE *file, const usw_findings *findings)
     usw_html_begin(file, title, subtitle);
 }
 
+static size_t significant_candidates(const usw_findings *findings)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < findings->ncandidates; i++)
+        count += usw_is_significant(findings->candidates[i].flag, findings->candidates[i].false_alarms);
+    return count;
+}
+
+static size_t significant_pulses(const usw_findings *findings)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < findings->npulses; i++)
+        count += usw_is_significant(findings->pulses[i].flag, findings->pulses[i].false_alarms);
+    return count;
+}
+
 static void write_count(FILE *file, const char *anchor, size_t count, const char *adjective, const char *noun)
 {
     fprintf(file, "\n<div class=\"tile\"><b>%zu</b><a href=\"#%s\">%s %s%s</a></div>", count, anchor,
@@ -42,18 +58,13 @@ static void write_count(FILE *file, const char *anchor, size_t count, const char
 static void write_summary(FILE *file, const usw_findings *findings)
 {
     const bool searched = !findings->command || strcmp(findings->command, "fold") != 0;
-    size_t candidates = 0, pulses = 0;
-    for (size_t i = 0; i < findings->ncandidates; i++)
-        candidates += !searched ||
-                      usw_is_significant(findings->candidates[i].flag, findings->candidates[i].false_alarms);
-    for (size_t i = 0; i < findings->npulses; i++)
-        pulses += usw_is_significant(findings->pulses[i].flag, findings->pulses[i].false_alarms);
+    const size_t candidates = searched ? significant_candidates(findings) : findings->ncandidates;
     const usw_dm_list *dms = findings->dms;
     usw_html_open(file, "tiles");
     if (findings->periodic)
         write_count(file, "candidates", candidates, searched ? "significant" : "folded", "candidate");
     if (findings->single_pulses)
-        write_count(file, "pulses", pulses, "significant", "pulse");
+        write_count(file, "pulses", significant_pulses(findings), "significant", "pulse");
     if (usw_is_survey(findings))
         write_count(file, "beams", failed_beams(findings), "failed", "beam");
     else if (findings->beams->header)
@@ -204,8 +215,9 @@ usw_status usw_write_page(FILE *file, const usw_findings *findings)
 {
     write_title(file, findings);
     write_summary(file, findings);
-    USW_TRY(usw_page_candidates(file, findings));
-    USW_TRY(usw_page_pulses(file, findings));
+    const bool pulses_first = significant_candidates(findings) == 0 && significant_pulses(findings) > 0;
+    USW_TRY((pulses_first ? usw_page_pulses : usw_page_candidates)(file, findings));
+    USW_TRY((pulses_first ? usw_page_candidates : usw_page_pulses)(file, findings));
     if (findings->mask)
         USW_TRY(write_mask(file, findings->mask));
     USW_TRY(usw_page_sensitivity(file, findings));

@@ -6,16 +6,32 @@
 
 /* More would only make the page slow. The CSV files have every row. */
 enum { MAX_ROWS = 300, MAX_CARDS = 100, MAX_DOTS = 3000, LEAST_DOTS = 5 };
+enum { RUNNERS_UP = 3 }; /* weak rows in the main table, to show where the noise begins */
 
 static bool has_card(const usw_row_summary *row, size_t index)
 {
     return row->pictured && index < MAX_CARDS;
 }
 
-static void write_table(FILE *file, const usw_findings *findings, const usw_section *s, bool flagged)
+/* A row that was only folded has no false alarms, and leads too. */
+static bool leads(const usw_row_summary *row)
 {
+    return !row->flag[0] && !(row->false_alarms >= USW_SIGNIFICANT);
+}
+
+typedef enum { MAIN, WEAKER, FLAGGED, TABLES } table;
+
+/* Rows are asked about in order, with `weak` counting from 0. */
+static table table_of(const usw_row_summary *row, size_t *weak)
+{
+    return row->flag[0] ? FLAGGED : leads(row) || ++*weak <= RUNNERS_UP ? MAIN : WEAKER;
+}
+
+static void write_table(FILE *file, const usw_findings *findings, const usw_section *s, table which)
+{
+    const bool flagged = which == FLAGGED;
     const char *headings[16];
-    size_t count = 0, written = 0;
+    size_t count = 0, written = 0, weak = 0;
     for (size_t i = 0; i < s->nheadings; i++)
         headings[count++] = s->headings[i];
     if (usw_is_survey(findings))
@@ -25,7 +41,7 @@ static void write_table(FILE *file, const usw_findings *findings, const usw_sect
     usw_html_table(file, headings, count);
     for (size_t i = 0; i < s->count; i++) {
         const usw_row_summary row = s->summarise(findings, i);
-        if ((row.flag[0] != 0) != flagged || written++ >= MAX_ROWS)
+        if (table_of(&row, &weak) != which || written++ >= MAX_ROWS)
             continue;
         usw_html_row(file, flagged ? "muted" : row.false_alarms < USW_SIGNIFICANT ? "good" : NULL);
         if (has_card(&row, i))
@@ -85,7 +101,7 @@ static usw_status write_cards(FILE *file, const usw_findings *findings, const us
 {
     for (size_t i = 0; i < s->count; i++) {
         const usw_row_summary row = s->summarise(findings, i);
-        if (!has_card(&row, i) || leading != (!row.flag[0] && !(row.false_alarms >= USW_SIGNIFICANT)))
+        if (!has_card(&row, i) || leading != leads(&row))
             continue;
         fprintf(file, "\n<div class=\"card\" id=\"%s-%zu\">", s->noun, i + 1);
         if (usw_is_survey(findings))
@@ -100,22 +116,25 @@ static usw_status write_cards(FILE *file, const usw_findings *findings, const us
 
 usw_status usw_section_write(FILE *file, const usw_findings *findings, const usw_section *s)
 {
-    size_t flagged = 0, lesser_cards = 0;
+    size_t counts[TABLES] = {0}, weak = 0, lesser_cards = 0;
     for (size_t i = 0; i < s->count; i++) {
         const usw_row_summary row = s->summarise(findings, i);
-        flagged += row.flag[0] != 0;
-        lesser_cards += has_card(&row, i) && (row.flag[0] || row.false_alarms >= USW_SIGNIFICANT);
+        counts[table_of(&row, &weak)]++;
+        lesser_cards += has_card(&row, i) && !leads(&row);
     }
     fprintf(file, "\n<h2 id=\"%ss\">%s</h2>", s->noun, s->title);
-    if (flagged == s->count)
-        usw_html_element(file, "p", NULL, "None %s.", flagged ? "but those set aside" : "found");
+    if (counts[MAIN] == 0)
+        usw_html_element(file, "p", NULL, "None %s.", counts[FLAGGED] ? "but those set aside" : "found");
     else
-        write_table(file, findings, s, false);
+        write_table(file, findings, s, MAIN);
     USW_TRY(write_cards(file, findings, s, true));
     USW_TRY(write_overview(file, findings, s));
-    if (flagged > 0) {
-        fprintf(file, "\n<details><summary>Set aside (%zu)</summary>", flagged);
-        write_table(file, findings, s, true);
+    for (table which = WEAKER; which < TABLES; which++) {
+        if (counts[which] == 0)
+            continue;
+        fprintf(file, "\n<details><summary>%s (%zu)</summary>", which == WEAKER ? "Weaker rows" : "Set aside",
+                counts[which]);
+        write_table(file, findings, s, which);
         fputs("</details>", file);
     }
     if (lesser_cards > 0) {

@@ -9,6 +9,8 @@
 enum { HARMONICS = 64, ROWS = USW_CUBE_ROWS, ROUNDS = 3 };
 enum { COARSEST = 32, FINEST = 2048 }; /* steps to a turn */
 
+#define LEAST_GAIN 4.0 /* in chi-squared */
+
 typedef struct {
     const usw_cube *cube;
     usw_align_axis *axes;
@@ -154,7 +156,7 @@ static void find_start(aligner *a)
     dm->value = best_dm;
 }
 
-static void align(aligner *a, double least_gain)
+static void align(aligner *a, double least_score)
 {
     load(a, true);
     if (!weigh(a))
@@ -174,12 +176,12 @@ static void align(aligner *a, double least_gain)
         if (moved < 0.25 / a->nharmonics)
             break;
     }
-    if (!(score(a) > before + least_gain))
+    if (!(score(a) > fmax(before + LEAST_GAIN, least_score)))
         for (int axis = 0; axis < USW_ALIGN_AXES; axis++)
             a->axes[axis].value = 0;
 }
 
-usw_status usw_align(const usw_cube *cube, double least_gain, usw_align_axis axes[USW_ALIGN_AXES])
+usw_status usw_align(const usw_cube *cube, double least_score, usw_align_axis axes[USW_ALIGN_AXES])
 {
     aligner *a;
     USW_TRY(USW_NEW(a, 1));
@@ -190,7 +192,7 @@ usw_status usw_align(const usw_cube *cube, double least_gain, usw_align_axis axe
         a->cosines[p] = (float)cos(2 * M_PI * p / cube->nphases);
         a->sines[p] = (float)sin(2 * M_PI * p / cube->nphases);
     }
-    align(a, least_gain);
+    align(a, least_score);
     free(a);
     return USW_OK;
 }

@@ -20,9 +20,9 @@ typedef struct {
     double value;
 } usw_align_axis;
 
-/* Sets the values, or leaves them all 0 unless the score gains `least_gain`, which is in units of
- * chi-squared. The cube has been levelled. */
-usw_status usw_align(const usw_cube *cube, double least_gain, usw_align_axis axes[USW_ALIGN_AXES]);
+/* Sets the values, or leaves them all 0 unless the score clearly gains and ends above `least_score`.
+ * The cube has been levelled. */
+usw_status usw_align(const usw_cube *cube, double least_score, usw_align_axis axes[USW_ALIGN_AXES]);
 
 /* The turns by which the values advance each row of time, or each subband. */
 void usw_align_rows(const usw_align_axis axes[USW_ALIGN_AXES], double turns[USW_CUBE_ROWS]);

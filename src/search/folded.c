@@ -105,7 +105,7 @@ static usw_status draw(const measurer *m, const usw_bin *bins, int nrows, usw_im
     const int nphases = m->cube->nphases;
     int columns = 4;
     while (columns < nphases && 2 * columns <= m->cube->samples_per_turn &&
-           (columns < 32 || columns * m->peak.width < (m->peak.snr < 30 ? 2 : 6)))
+           (columns < 32 || columns * m->peak.width < fmin(8, 1 + m->peak.snr / 10)))
         columns *= 2;
     USW_TRY(usw_image_create(image, nrows, columns));
     image->x1 = 1;
@@ -166,8 +166,8 @@ usw_status usw_folded_measure(usw_cube *cube, const usw_header *header, double m
     usw_cube_level(cube);
     set_levers(m, candidate->period_s);
     set_limits(m, candidate, max_acceleration);
-    /* Rough values are searched more widely, where noise alone gains more. */
-    usw_status status = usw_align(cube, candidate->harmonics > 0 ? 4 : 10, m->axes);
+    /* Rough values are searched widely, and noise alone scores about 20 somewhere in that range. */
+    usw_status status = usw_align(cube, candidate->harmonics > 0 ? 0 : 26, m->axes);
     if (status == USW_OK) {
         correct(m, max_acceleration, candidate);
         find_peak(m);

@@ -215,6 +215,16 @@ static void faint_candidates_stay_near_the_truth(void **state)
     }
 }
 
+static void noise_seldom_moves_a_users_values(void **state)
+{
+    int moved = 0;
+    for (uint64_t seed = 30; seed < 46; seed++) {
+        const sky s = noise(seed, 4, 1 << 13, false);
+        moved += refined(state, &s, rough(100, 0.03, 0), 0).period_s != 0.03;
+    }
+    assert_below(moved, 4);
+}
+
 static void the_noise_estimate_survives_red_noise_and_bright_pulses(void **state)
 {
     sky s = noise(5, 1, 1 << 17, false);
@@ -348,6 +358,7 @@ int main(void)
         ON_BOTH(a_rough_period_and_dm_are_refined),
         ON_BOTH(acceleration_is_refined_within_its_limit),
         ON_CPU(faint_candidates_stay_near_the_truth),
+        ON_CPU(noise_seldom_moves_a_users_values),
         ON_CPU(the_noise_estimate_survives_red_noise_and_bright_pulses),
         ON_BOTH(every_group_gets_its_own_pulsar_and_images),
         ON_BOTH(blank_or_tiny_data_give_finite_values),

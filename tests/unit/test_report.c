@@ -211,7 +211,7 @@ static void a_survey_names_its_beams_and_lists_failures(void **state)
                               .pulse_beams = beams};
     const char *text = page(&findings, "survey.html");
     assert_non_null(strstr(text, "three failed: it is cut short"));
-    assert_non_null(strstr(text, "4700 more are in pulses.csv"));
+    assert_non_null(strstr(text, "4597 more are in pulses.csv"));
     assert_non_null(strstr(text, "None found."));
     text = written(usw_write_pulses, &findings);
     assert_non_null(strstr(text, "flag,beam\n1,0,0,60000.25,0.001,106,0,1,,'=1+1 <script>\n"));
