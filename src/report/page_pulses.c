@@ -1,5 +1,8 @@
 /* The page's section on single pulses. */
+#include <string.h>
+
 #include "base/image.h"
+#include "base/median.h"
 #include "report/html.h"
 #include "report/plot.h"
 #include "report/section.h"
@@ -30,18 +33,22 @@ static usw_image centred(usw_image image, double time)
     return image;
 }
 
-/* The rows of an image summed, scaled so that independent noise keeps its size. */
+/* The rows of an image summed above their baseline, scaled so that independent noise keeps its size. */
 static usw_status plot_sum(FILE *file, const usw_plot *plot, const usw_image *image)
 {
     usw_image curve;
     if (!image->values)
         return USW_OK;
-    USW_TRY(usw_image_create(&curve, 1, image->columns));
+    USW_TRY(usw_image_create(&curve, 2, image->columns));
     curve.x0 = image->x0;
     curve.x1 = image->x1;
     const float scale = 1 / sqrtf((float)image->rows);
     for (int64_t i = 0; i < image->rows * image->columns; i++)
         curve.values[i % image->columns] += isnan(image->values[i]) ? 0 : scale * image->values[i];
+    float *spare = memcpy(curve.values + curve.columns, curve.values, (size_t)curve.columns * sizeof *spare);
+    const float baseline = usw_median(spare, (size_t)curve.columns);
+    for (int64_t c = 0; c < curve.columns; c++)
+        curve.values[c] -= baseline;
     const usw_status status = usw_plot_curve(file, plot, &curve);
     free(curve.values);
     return status;
