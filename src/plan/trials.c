@@ -72,8 +72,14 @@ static usw_status plan_range(const usw_search_options *options, bool coherent_tr
     const usw_header *header = &trials->header;
     const double reach = (double)header->nsamples * header->tsamp / sweep_per_dm(header);
     const double low = options->dm_low, high = fmax(low, fmin(options->dm_high, reach));
-    if (!coherent_trials)
-        return usw_dm_list_plan(header, low, high, options->downsample, &trials->dms);
+    if (!coherent_trials) {
+        /* DDplan's rule lets a sample grow to 0.7 of the smearing, which costs the fastest pulsars their
+         * harmonics, and more so in data that were dedispersed coherently without saying so. Planning as if
+         * for channels half as wide keeps each resolution to twice the DM. */
+        usw_header finer = *header;
+        finer.foff /= 2;
+        return usw_dm_list_plan(&finer, low, high, options->downsample, &trials->dms);
+    }
     const int64_t downsample = usw_max(options->downsample, 1);
     USW_TRY(plan_even(header, low, high, downsample, &trials->dms));
     for (size_t i = 0; i < trials->dms.count; i++)

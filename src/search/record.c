@@ -160,7 +160,8 @@ int64_t usw_most_followed(int64_t setting)
 static bool is_followed(const usw_record *record, int64_t setting, size_t row, double false_alarms,
                         const char *flag)
 {
-    const size_t always = record->input_kind == USW_VOLTAGE ? 1 : 3;
+    /* A shard's best may be the fringe of another's source, so it does more, for the merge to choose from. */
+    const size_t always = (record->input_kind == USW_VOLTAGE ? 1 : 3) * (record->options.nshards > 1 ? 2 : 1);
     return (int64_t)row < usw_most_followed(setting) &&
            (setting >= 0 || (!flag[0] && (row < always || false_alarms < PROMISING_FALSE_ALARMS)));
 }

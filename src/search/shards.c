@@ -157,6 +157,7 @@ usw_status usw_shards_join(const usw_part *parts, size_t count, usw_message_fn m
         return USW_OK;
     /* `whole` borrows the first shard's description, and then hands it its own findings. */
     usw_record *first = parts[0].record;
+    first->options.nshards = 1;
     usw_record whole = {.input_kind = first->input_kind, .options = first->options, .trials = first->trials};
     const usw_status status = sift_together(parts, count, &whole, message, user);
     usw_hits_free(&whole.hits);
@@ -169,7 +170,6 @@ usw_status usw_shards_join(const usw_part *parts, size_t count, usw_message_fn m
     first->unrefined = whole.unrefined;
     memcpy(first->warnings, whole.warnings, sizeof whole.warnings);
     first->nwarnings = whole.nwarnings;
-    first->options.nshards = 1;
     first->trials.count = first->trials.dms.count;
     return status;
 }
