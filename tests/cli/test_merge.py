@@ -58,7 +58,9 @@ def test_what_too_many_beams_saw_is_interference(unsweep, tmp_path):
     everywhere = ("--pulsar", "0.0377,20,0.06,40", "--burst", "3,30,0.002,40")
     beams = [f"b{beam}" for beam in range(4)]
     for seed, beam in enumerate(beams, 1):
-        unsweep("simulate", *SMALL, *everywhere, *(SIGNALS if beam == "b2" else ()), "--seed", seed, "-o", beam + ".fil")
+        unsweep(
+            "simulate", *SMALL, *everywhere, *(SIGNALS if beam == "b2" else ()), "--seed", seed, "-o", beam + ".fil"
+        )
         unsweep("search", beam + ".fil", "--dm", "0:100", "-o", beam)
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken" / "failed.txt").write_text("the disk caught fire\n")
@@ -68,7 +70,9 @@ def test_what_too_many_beams_saw_is_interference(unsweep, tmp_path):
     for name in ("candidates", "pulses"):
         rows = table(tmp_path / "survey", name)
         assert rows[0]["beam"] == "b2.fil"
-        assert rows[0]["false_alarms"] == pytest.approx(4 * significant(tmp_path / "b2", name)[1]["false_alarms"], 0.02, 0)
+        assert rows[0]["false_alarms"] == pytest.approx(
+            4 * significant(tmp_path / "b2", name)[1]["false_alarms"], 0.02, 0
+        )
         assert sorted(row["beam"] for row in rows if row["flag"] == "seen in 4 beams") == [b + ".fil" for b in beams]
     rows = table(tmp_path / "survey", "candidates")
     harmonics = [row for row in rows if row["flag"].startswith("harmonic of")]
