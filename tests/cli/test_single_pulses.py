@@ -1,0 +1,33 @@
+"""Single pulses through the whole search."""
+
+import csv
+
+import pytest
+
+
+def significant_pulses(unsweep, device, name, dms):
+    unsweep("search", name, "--dm", dms, "--only", "pulses", "--device", device, "-o", "out")
+    with (unsweep.folder / "out" / "pulses.csv").open() as file:
+        rows = [{key: float(value) for key, value in row.items() if key != "flag"} for row in csv.DictReader(file)]
+    return [row for row in rows if row["false_alarms"] < 1e-3]
+
+
+@pytest.mark.parametrize("band", [("--fch1", 1500, "--foff", -4), ("--fch1", 1248, "--foff", 4)])
+def test_a_pulse_sharper_than_the_plan_expects_is_measured_at_full_resolution(unsweep, device, band):
+    """As in a file that was dedispersed coherently and does not say so: the plan expects 7 ms of smearing."""
+    unsweep("simulate", "--nchans", 64, *band, "--nsamples", 32768, "--burst", "2,503.3,0.0004,30", "--no-smear",
+            "-o", "a.fil")  # fmt: skip
+    (pulse,) = significant_pulses(unsweep, device, "a.fil", "450:550")
+    assert pulse["dm"] == pytest.approx(503.3, abs=0.4)
+    assert pulse["time_s"] == pytest.approx(2, abs=3e-4)
+    assert pulse["width_s"] < 8e-4
+    assert pulse["snr"] == pytest.approx(27.5, abs=3.5)
+
+
+def test_a_pulse_of_half_a_second_is_one_row(unsweep, device):
+    unsweep("simulate", "--nchans", 16, "--fch1", 400, "--foff", -4, "--tsamp", 0.004, "--nsamples", 32768,
+            "--burst", "60,400,0.45,40", "-o", "a.fil")  # fmt: skip
+    (pulse,) = significant_pulses(unsweep, device, "a.fil", "0:800:20")
+    assert pulse["dm"] == pytest.approx(400, abs=20)
+    assert pulse["time_s"] == pytest.approx(60, abs=0.1)
+    assert pulse["snr"] == pytest.approx(37, abs=5)
