@@ -33,8 +33,7 @@ static void dm_lists_read_alike_however_saved(void **state)
     (void)state;
     static const char *const forms[] = {
         "10\n12.5\n30\n",
-        "\xef\xbb\xbf"
-        "10\r\n12.5\r\n\r\n30\x1a",
+        "\357\273\27710\r\n12.5\r\n\r\n30\x1a",
         "10\r12.5\r30",
         "# trials\nDM\n 10 \n1.25e1 # mine\n+30\n",
         "Trials for beam 3, 2024\n\n10;12.5;30;\n",
@@ -73,9 +72,7 @@ static void doubtful_dm_lists_are_refused(void **state)
                                            {"1O\n20", "line 1: '1O' is not a number"},
                                            {"10\nten\n", "line 2"},
                                            {"nan\n10", "line 1"},
-                                           {"10\n\xe2\x88\x92"
-                                            "5",
-                                            "negative"},
+                                           {"10\n\342\210\2225", "negative"},
                                            {"# none\n", "no DM"}};
     double *dms;
     size_t count;
