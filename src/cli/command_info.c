@@ -77,8 +77,11 @@ static void print_header(const usw_header *h)
     else
         printf("length       %lld samples, %.6g s\n", (long long)h->nsamples, (double)h->nsamples * h->tsamp);
     printf("sample time  %.9g us\n", h->tsamp * 1e6);
-    printf("channels     %lld of %.9g MHz, centred from %.9g to %.9g MHz\n", (long long)h->nchans,
-           fabs(h->foff), h->freqs[0], h->freqs[h->nchans - 1]);
+    printf("channels     %lld of %.9g MHz, ", (long long)h->nchans, fabs(h->foff));
+    if (h->nchans == 1)
+        printf("at %.9g MHz\n", h->freqs[0]);
+    else
+        printf("centred from %.9g to %.9g MHz\n", h->freqs[0], h->freqs[h->nchans - 1]);
     printf("samples      %d-bit, %d polarisation%s\n", h->nbits, h->npol, h->npol > 1 ? "s" : "");
     if (h->refdm > 0)
         printf("DM removed   %.9g pc/cm^3\n", h->refdm);
