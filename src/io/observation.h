@@ -5,6 +5,7 @@
 #include "base/block.h"
 #include "base/pool.h"
 #include "unsweep/observation.h"
+#include "unsweep/samples.h"
 
 /* The layout of a block of `capacity` time samples that at most `reads` calls will fill. */
 usw_layout usw_observation_layout(const usw_observation *observation, int64_t capacity, int64_t reads);
@@ -28,11 +29,5 @@ double usw_observation_skipped(const usw_observation *observation);
 
 /* The files, in time order. */
 const char *const *usw_observation_paths(const usw_observation *observation, size_t *count);
-
-/* An observation over samples in memory, borrowed until it is closed: [time][chan] intensities or
- * [time][chan][pol][re, im] voltages. header->nbits is 32 for floats, or 8 for unsigned intensities and
- * signed voltages. */
-usw_status usw_observation_borrow(const usw_header *header, const void *samples,
-                                  usw_observation **observation);
 
 #endif

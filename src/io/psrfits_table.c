@@ -3,10 +3,11 @@
 #include <endian.h>
 #include <fitsio.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "io/fields.h"
 
-enum { MAX_NSBLK = 1 << 30 };
+enum { MAX_NSBLK = 1 << 30, CARD = 80, MAX_CARDS = 100000 };
 
 typedef struct {
     char text[FLEN_VALUE];
@@ -177,15 +178,44 @@ static usw_status find_rows(fitsfile *fits, usw_reader *reader, usw_psrfits_tabl
     return USW_OK;
 }
 
+/* CFITSIO 4.2 overruns a buffer if a column's name fills its card, so it is not shown such a header. */
+static usw_status check_column_names(usw_file *file, int64_t offset)
+{
+    for (int64_t i = 0; i < MAX_CARDS; i++) {
+        char card[FLEN_CARD] = "", value[FLEN_CARD] = "";
+        size_t got;
+        USW_TRY(usw_file_read_some(file, offset + i * CARD, card, CARD, &got));
+        if (got < CARD || strncmp(card, "END     ", 8) == 0)
+            return USW_OK;
+        if (strcasestr(card, "TTYPE") && fits_parse_value(card, value, NULL, &(int){0}) == 0 &&
+            strlen(value) >= FLEN_VALUE - 2)
+            break;
+    }
+    return usw_file_fail(file, "the FITS header at byte %lld is damaged", (long long)offset);
+}
+
+static usw_status move_to_subint(fitsfile *fits, usw_file *file)
+{
+    for (int status = 0, type = IMAGE_HDU;
+         type != BINARY_TBL || strcasecmp(text_of(fits, "EXTNAME").text, "SUBINT") != 0;) {
+        LONGLONG head = 0, start, next = 0;
+        fits_get_hduaddrll(fits, &head, &start, &next, &status);
+        const bool follows = next > head && next < file->size;
+        if (follows)
+            USW_TRY(check_column_names(file, next));
+        if (!follows || fits_movrel_hdu(fits, 1, &type, &status) != 0)
+            return usw_file_fail(
+                file, "this FITS file has no SUBINT table: it is damaged, or its format is not PSRFITS");
+    }
+    return USW_OK;
+}
+
 static usw_status read_headers(fitsfile *fits, usw_reader *reader, usw_psrfits_table *table)
 {
     const usw_file *file = reader->files;
     USW_TRY(read_primary(fits, reader));
     const bool reversed = strstr(text_of(fits, "BACKEND").text, "FB_1BIT");
-    int status = 0;
-    if (fits_movnam_hdu(fits, BINARY_TBL, "SUBINT", 0, &status) != 0)
-        return usw_file_fail(
-            file, "this FITS file has no SUBINT table: it is truncated, or its format is not PSRFITS");
+    USW_TRY(move_to_subint(fits, reader->files));
     USW_TRY(read_shape(fits, reader, table));
     USW_TRY(find_rows(fits, reader, table));
     const int64_t nchans = reader->header.nchans;
