@@ -4,7 +4,7 @@
 
 enum {
     PROBED_SAMPLES = 4096, /* of a channel: enough for its mean to half a level */
-    PROBE_SPACING = 16     /* so that probes add a sixteenth to the work */
+    PROBE_SPACING = 24     /* so that probes add 4% to the work */
 };
 
 usw_intervals usw_intervals_of(const usw_chirp_plan *plan, bool probed)

@@ -159,7 +159,7 @@ usw_status usw_chirp_choose(const usw_chirp_job *job, usw_choice *choice)
     USW_TRY(lay_out(job, options->nbin, &plan));
     const bool tuned = options->path == USW_PATH_TUNED;
     /* Enough work to fill the device, and no more. */
-    const int64_t points = job->target.gpu ? 1 << 23 : 1 << 21, bytes = job->target.gpu ? 64 << 20 : 16 << 20;
+    const int64_t points = job->target.gpu ? 1 << 23 : 1 << 21, bytes = job->target.gpu ? 80 << 20 : 16 << 20;
     const int64_t nsub = job->header->nchans, ndm = (int64_t)job->dms->count;
     int64_t nforward = options->nforward;
     if (nforward == 0)

@@ -184,7 +184,7 @@ static void unworkable_settings_are_refused(void **state)
         int64_t nbin, overlap, nchan;
         const char *naming;
     } cases[] = {{65536, 64, 8, "overlap"},
-                 {2048, 1024, 8, "leaves no output"},
+                 {4096, 2048, 8, "leaves no output"},
                  {4100, -1, 8, "multiple of 16"},
                  {6144, -1, 8, "--no-cufft"}};
     usw_run_options run = test_options(state);

@@ -123,7 +123,15 @@ template <int M, int SIGN> class block_fft
     template <int VALUES>
     __device__ __forceinline__ void run(point<VALUES> (&points)[POINTS], point<VALUES> *shared)
     {
-        pass<0>(points, shared);
+        pass<0>(points, shared, [](int) {});
+    }
+
+    /* The same, calling finished(v) as soon as value v of every point is final. */
+    template <int VALUES, typename Function>
+    __device__ __forceinline__ void run(point<VALUES> (&points)[POINTS], point<VALUES> *shared,
+                                        Function finished)
+    {
+        pass<0>(points, shared, finished);
     }
 
   private:
@@ -131,8 +139,9 @@ template <int M, int SIGN> class block_fft
     int thread;
     float2 twiddles[PASSES] = {{1, 0}};
 
-    template <int PASS, int VALUES>
-    __device__ __forceinline__ void pass(point<VALUES> (&points)[POINTS], point<VALUES> *shared)
+    template <int PASS, int VALUES, typename Function>
+    __device__ __forceinline__ void pass(point<VALUES> (&points)[POINTS], point<VALUES> *shared,
+                                         Function finished)
     {
         constexpr int DONE = 1 << 4 * PASS, RADIX = DONE * 16 < M ? 16 : M / DONE, GROUPS = POINTS / RADIX;
         if constexpr (PASS > 0) {
@@ -153,6 +162,8 @@ template <int M, int SIGN> class block_fft
                 for (int r = 0; r < RADIX; r++)
                     points[group + r * GROUPS].value[v] = out[r];
             }
+            if constexpr (PASS + 1 == PASSES)
+                finished(v);
         }
         if constexpr (PASS + 1 < PASSES) {
             point<VALUES> *to = shared + padded(thread / DONE * DONE * 16 + thread % DONE);
@@ -165,7 +176,7 @@ template <int M, int SIGN> class block_fft
             for (int j = 0; j < POINTS; j++)
                 points[j] = shared[THREADS % 16 ? padded(thread + j * THREADS)
                                                 : padded(thread) + padded(j * THREADS)];
-            pass<PASS + 1>(points, shared);
+            pass<PASS + 1>(points, shared, finished);
         }
     }
 };

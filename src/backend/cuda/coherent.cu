@@ -70,18 +70,21 @@ usw_status detect(usw_device *device, const usw_detect_args *args)
                   THREADS, 0, *args);
 }
 
-__global__ void add_moments(usw_measure_args args)
+constexpr int MEASURING_THREADS = 1024;
+
+__global__ void __launch_bounds__(MEASURING_THREADS) add_moments(usw_measure_args args)
 {
     const float *power = static_cast<const float *>(args.power.data) +
                          blockIdx.x / args.rows * args.power.trial_pitch +
                          blockIdx.x % args.rows * args.power.row_pitch;
+    const unsigned per_segment = unsigned(args.per_segment), count = unsigned(args.segments) * per_segment;
     usw_moments mine = {0, 0, 0};
-    for (int64_t segment = 0; segment < args.segments; segment++)
-        for (int64_t time = threadIdx.x; time < args.per_segment; time += THREADS) {
-            const float value = power[segment * args.per_segment + time];
-            if (usw_power_is_real(&args, segment, time, value))
-                mine = {mine.count + 1, mine.sum + value, mine.squares + double(value) * value};
-        }
+#pragma unroll 4
+    for (unsigned i = threadIdx.x; i < count; i += MEASURING_THREADS) {
+        const bool real = usw_power_is_real(&args, i / per_segment, i % per_segment, power[i]);
+        const double value = real ? power[i] : 0;
+        mine = {mine.count + real, mine.sum + value, mine.squares + value * value};
+    }
     mine = {block_sum(mine.count), block_sum(mine.sum), block_sum(mine.squares)};
     usw_moments &total = args.moments[blockIdx.x];
     if (threadIdx.x == 0)
@@ -90,8 +93,8 @@ __global__ void add_moments(usw_measure_args args)
 
 usw_status measure(usw_device *device, const usw_measure_args *args)
 {
-    return launch(device, "measuring levels", add_moments, unsigned(args->ntrials * args->rows), THREADS, 0,
-                  *args);
+    return launch(device, "measuring levels", add_moments, unsigned(args->ntrials * args->rows),
+                  MEASURING_THREADS, 0, *args);
 }
 
 __global__ void rescale_rows(usw_rescale_args args)

@@ -36,15 +36,15 @@ __device__ __forceinline__ void store_each(Sample *out, const float (&power)[POI
                                            unsigned count, usw_scale scale)
 {
     out += time;
+    if constexpr (sizeof(Sample) == 1) /* to between 0 and 1, where clipping is free */
+        scale = {scale.scale * (1 / 255.0F), (scale.offset - 0.5F) * (1 / 255.0F)};
 #pragma unroll
     for (int j = 0; j < POINTS; j++) {
-        const float value = fmaf(power[j], scale.scale, scale.offset);
-        if (unsigned(time + j * THREADS) >= count)
-            continue;
+        float value = fmaf(power[j], scale.scale, scale.offset);
         if constexpr (sizeof(Sample) == 1) /* adding 2^23 leaves the rounded level in the low byte */
-            out[j * THREADS] = uint8_t(__float_as_uint(fminf(fmaxf(value - 0.5F, 0), 255) + 0x1p23F));
-        else
-            out[j * THREADS] = value;
+            value = fmaf(__saturatef(value), 255, 0x1p23F);
+        if (unsigned(time + j * THREADS) < count)
+            out[j * THREADS] = sizeof(Sample) == 1 ? Sample(__float_as_uint(value) & 0xff) : Sample(value);
     }
 }
 
@@ -106,27 +106,39 @@ __global__ void __launch_bounds__(M / POINTS, M < 1024 ? 16 : 8192 / M) fused(us
             tapers[end] = usw_chirp_taper(float(offset) / M);
     }
 
+    point<2> points[POINTS];
+    const auto load = [&](int pol) {
+#pragma unroll
+        for (int j = 0; j < POINTS; j++)
+            points[j].value[pol] = (pol ? y : x)[j * THREADS];
+    };
+    load(0);
+    load(1);
     block_fft<M, BACKWARD> fft(thread);
+    uint32_t share = uint32_t(args.dms[0] * to_share);
     for (int trial = 0; trial < int(args.ndm); trial++) {
-        const uint32_t share = uint32_t(args.dms[trial] * to_share);
-        point<2> points[POINTS];
 #pragma unroll
         for (int j = 0; j < POINTS; j++) {
             float2 chirp = chirp_at(phases[j], share);
             if (const int end = (j + TAPERED) % POINTS; end < 2 * TAPERED)
                 chirp = make_float2(chirp.x * tapers[end], chirp.y * tapers[end]);
-            points[j] = {{times(x[j * THREADS], chirp), times(y[j * THREADS], chirp)}};
+            points[j] = {{times(points[j].value[0], chirp), times(points[j].value[1], chirp)}};
         }
+        share = uint32_t(args.dms[min(trial + 1, int(args.ndm) - 1)] * to_share);
         usw_scale scale = usw_power_scale(&args.target, trial, channel.row, 1);
         scale.scale *= gain;
-        fft.run(points, shared);
 
+        /* A polarisation is loaded for the next DM as soon as it is detected, which hides the cache's
+         * latency. */
         float power[POINTS];
+        fft.run(points, shared, [&](int pol) {
 #pragma unroll
-        for (int j = 0; j < POINTS; j++) {
-            const float2 a = points[j].value[0], b = points[j].value[1];
-            power[j] = a.x * a.x + a.y * a.y + b.x * b.x + b.y * b.y;
-        }
+            for (int j = 0; j < POINTS; j++) {
+                const float2 value = points[j].value[pol];
+                power[j] = fmaf(value.x, value.x, pol ? fmaf(value.y, value.y, power[j]) : value.y * value.y);
+            }
+            load(pol);
+        });
         const int64_t at = first + trial * args.target.trial_pitch;
         const int time = thread - int(args.detection.skip);
         if (args.detection.ndec > 1)

@@ -142,7 +142,8 @@ USW_INLINE uint8_t usw_power_level(float value)
 USW_INLINE bool usw_power_is_real(const usw_measure_args *args, int64_t segment, int64_t time, float power)
 {
     const uint16_t *tags = args->tags + segment * args->stride + args->overlap + time * args->span;
-    return power > 0 && tags[0] != USW_TAG_MISSING && tags[args->span - 1] != USW_TAG_MISSING;
+    const uint16_t first = tags[0], last = tags[args->span - 1];
+    return power > 0 && first != USW_TAG_MISSING && last != USW_TAG_MISSING;
 }
 
 /* A row with nothing to measure keeps the scale that it had. */
