@@ -2,8 +2,10 @@
  * named found-* once broke its parser, and may be refused. */
 #include <glob.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/random.h"
 #include "support/check.h"
@@ -33,13 +35,25 @@ static void replay(char *path, const char *folder)
     }
 }
 
+/* ccache makes __FILE__ relative to where the compiler ran: the folder of this program, or the one above. */
+static void find_corpus(glob_t *found)
+{
+    char source[] = __FILE__, program[PATH_MAX] = "", pattern[2 * PATH_MAX];
+    assert_true(readlink("/proc/self/exe", program, sizeof program - 1) > 0);
+    const char *unit = dirname(source), *origin = *unit == '/' ? "" : dirname(program);
+    for (int up = 0; up < 2; up++) {
+        snprintf(pattern, sizeof pattern, "%s%s/%s/../fuzz/corpus/*/*", origin, up ? "/.." : "", unit);
+        if (glob(pattern, 0, NULL, found) == 0)
+            return;
+    }
+    fail_msg("there is no corpus at %s", pattern);
+}
+
 static void the_corpus_breaks_no_parser(void **state)
 {
     (void)state;
-    char source[] = __FILE__, pattern[sizeof source + 32];
-    snprintf(pattern, sizeof pattern, "%s/../fuzz/corpus/*/*", dirname(source));
-    glob_t found;
-    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    glob_t found = {0};
+    find_corpus(&found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         replay(found.gl_pathv[i], scratch_path("."));
     globfree(&found);
