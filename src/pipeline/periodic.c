@@ -51,7 +51,7 @@ static usw_series_tally tally_of(const usw_periodic *plan, double dm, int64_t co
 static void set_thresholds(const usw_periodic *plan, usw_periodic_job *job)
 {
     const usw_series_tally tally = tally_of(plan, 0, plan->shape.samples);
-    const double per_series = fmin(fmax(1000 / (double)usw_max(plan->shape.all_series, 1), 0.05), 8);
+    const double per_series = fmin(fmax(1000 / (double)usw_max(plan->shape.all_series, 1), 0.05), 16);
     const double score = log(4 * tally.harmonics / per_series);
     for (int stage = 0; 1 << stage <= tally.harmonics; stage++) {
         const double per_hz = 2 * tally.padded_s * (1 << stage);
@@ -73,11 +73,14 @@ static void describe_jobs(search *s, const usw_planes *series)
                            .middle = plan->shape.middle_s / plan->shape.tsamp_s,
                            .series = usw_workspace_buffer(s->workspace, plan->series),
                            .spectra = usw_workspace_buffer(s->workspace, plan->spectra),
+                           .segments = usw_workspace_buffer(s->workspace, plan->segments),
+                           .margin = s->device->ops->spectrum->drift ? plan->margin : 0,
                            .levels = levels,
                            .gains = levels + plan->shape.batch * (usw_spectrum_blocks(plan->top) + 1)};
     s->sums = (usw_periodic_job){.powers = s->spectrum.series,
                                  .pitch = plan->length,
                                  .ncells = 2 * plan->top / USW_PERIODIC_CELL,
+                                 .scratch = usw_workspace_buffer(s->workspace, plan->scratch),
                                  .gains = s->spectrum.gains,
                                  .cells = usw_workspace_buffer(s->workspace, plan->cells),
                                  .peaks = usw_workspace_buffer(s->workspace, plan->peaks),
@@ -102,26 +105,42 @@ static usw_status make_room(search *s, int64_t wanted)
     return s->device->ops->device->zero(s->device, s->sums.npeaks, sizeof *s->sums.npeaks);
 }
 
+static usw_status make_powers(search *s, int trial)
+{
+    usw_device *device = s->device;
+    const usw_periodic *plan = s->plan;
+    const struct usw_spectrum_ops *ops = device->ops->spectrum;
+    usw_spectrum_job *job = &s->spectrum;
+    const double samples = (double)(job->rows * plan->length), powers = (double)(job->rows * 2 * plan->top);
+    /* Pulses that fall behind by a t^2 / 2c are evenly spaced again if the input is read that much later. */
+    job->stretch = acceleration_of(plan, trial) * plan->shape.tsamp_s / (2 * USW_LIGHT);
+    if (trial > 0 && job->margin > 0) {
+        USW_TRY(usw_device_stage(device, "drift", 8 * powers, 5 * powers * log2(4 * USW_SPECTRUM_SEGMENT)));
+        if (trial == 1)
+            USW_TRY(ops->split(device, job));
+        return ops->drift(device, job);
+    }
+    USW_TRY(
+        usw_device_stage(device, "resample", 8 * samples, (trial ? 2 * USW_SPECTRUM_TAPS + 3 : 3) * samples));
+    USW_TRY(ops->resample(device, job));
+    USW_TRY(
+        usw_device_stage(device, "periodic FFT", 8 * samples, 2.5 * samples * log2((double)plan->length)));
+    USW_TRY(usw_workspace_fft(s->workspace, plan->fft, job->series, job->spectra, job->rows));
+    USW_TRY(usw_device_stage(device, "whiten", 12 * powers, (3 * USW_SPECTRUM_PAIRS + 10) * powers));
+    return ops->whiten(device, job);
+}
+
 static usw_status search_trial(search *s, int trial)
 {
     usw_device *device = s->device;
     const usw_periodic *plan = s->plan;
-    const int64_t rows = s->sums.rows, most = rows * usw_min(USW_PERIODIC_PEAKS, s->sums.ncells);
-    const double samples = (double)(rows * plan->length), powers = (double)(rows * 2 * plan->top);
+    const int64_t most = s->sums.rows * usw_min(USW_PERIODIC_PEAKS, s->sums.ncells);
+    const double powers = (double)(s->sums.rows * 2 * plan->top);
     if (s->room < most)
         USW_TRY(make_room(s, most));
     s->room -= most;
-    /* Pulses that fall behind by a t^2 / 2c are evenly spaced again if the input is read that much later. */
-    s->spectrum.stretch = acceleration_of(plan, trial) * plan->shape.tsamp_s / (2 * USW_LIGHT);
     s->sums.trial = trial;
-    USW_TRY(
-        usw_device_stage(device, "resample", 8 * samples, (trial ? 2 * USW_SPECTRUM_TAPS + 3 : 3) * samples));
-    USW_TRY(device->ops->spectrum->resample(device, &s->spectrum));
-    USW_TRY(
-        usw_device_stage(device, "periodic FFT", 8 * samples, 2.5 * samples * log2((double)plan->length)));
-    USW_TRY(usw_workspace_fft(s->workspace, plan->fft, s->spectrum.series, s->spectrum.spectra, rows));
-    USW_TRY(usw_device_stage(device, "whiten", 12 * powers, (3 * USW_SPECTRUM_PAIRS + 10) * powers));
-    USW_TRY(device->ops->spectrum->whiten(device, &s->spectrum));
+    USW_TRY(make_powers(s, trial));
     USW_TRY(usw_device_stage(device, "sum harmonics", 4 * powers, plan->shape.settings.harmonics * powers));
     USW_TRY(device->ops->periodic->sum(device, &s->sums));
     return device->ops->periodic->collect(device, &s->sums);
@@ -166,18 +185,28 @@ static int by_row_cell_and_key(const void *left, const void *right)
     return (a->key < b->key) - (a->key > b->key);
 }
 
+/* Also tries the numbers of harmonics between the powers of two. */
 static usw_hit hit_of(const usw_periodic *plan, const usw_series_tally *tally, const usw_periodic_peak *peak)
 {
+    const int summed = 1 << usw_periodic_key_stage(peak->key);
     usw_hit hit = {.dm = tally->dm,
+                   .frequency_hz = ((double)peak->index + peak->offset) / (2 * tally->padded_s * summed),
                    .acceleration_m_s2 = acceleration_of(plan, usw_periodic_key_trial(peak->key)),
                    .tsamp_s = tally->tsamp_s,
                    .duration_s = tally->duration_s,
                    .independent = tally->independent,
-                   .harmonics = 1 << usw_periodic_key_stage(peak->key)};
-    hit.frequency_hz = (double)peak->index / (2 * tally->padded_s * hit.harmonics);
-    memcpy(hit.powers, peak->powers, sizeof hit.powers);
-    memcpy(hit.noise, peak->noise, sizeof hit.noise);
-    hit.score = (float)usw_score(usw_hit_power(&hit), hit.harmonics, hit.independent);
+                   .score = -INFINITY};
+    double power = 0;
+    for (int n = 1; n <= peak->harmonics; n++) {
+        power += peak->powers[n - 1];
+        if (4 * n != 3 * summed && n != summed && 2 * n != 3 * summed && n != peak->harmonics)
+            continue;
+        const float score = (float)usw_score(power, n, hit.independent);
+        hit.harmonics = score > hit.score ? n : hit.harmonics;
+        hit.score = fmaxf(hit.score, score);
+    }
+    memcpy(hit.powers, peak->powers, (size_t)hit.harmonics * sizeof *hit.powers);
+    memcpy(hit.noise, peak->noise, (size_t)hit.harmonics * sizeof *hit.noise);
     return hit;
 }
 

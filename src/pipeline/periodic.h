@@ -28,6 +28,7 @@ typedef struct {
     bool rolled_off;    /* our dedisperser made the series, so there is nothing above 0.45 cycles a sample */
     int64_t batch;      /* series transformed at once; see usw_periodic_batch */
     int64_t all_series; /* the DM trials of the whole search, in all shards: sets how weak a hit is kept */
+    bool gpu;           /* a CPU needs more buffers */
 } usw_periodic_shape;
 
 /* Plain data that holds no resources: copy it freely. */
@@ -39,7 +40,8 @@ typedef struct {
     int naccel;                    /* odd: 0 is a trial */
     double accel_step_m_s2;
     int64_t span, capacity; /* rows described to the device at once, and peaks that it can hold */
-    usw_buffer_id rows, series, spectra, levels, cells, peaks, counts;
+    int64_t margin;         /* of the spectrum's segments; 0 if accelerations are tried by resampling */
+    usw_buffer_id segments, scratch, rows, series, spectra, levels, cells, peaks, counts;
     usw_fft_id fft;
 } usw_periodic;
 
@@ -47,7 +49,7 @@ typedef struct {
 usw_status usw_periodic_check(const usw_periodic_settings *settings);
 
 /* The batch that keeps the device busy. Each series of it takes about 9 bytes a sample, and 4 more of cuFFT's
- * work area. Any smaller batch gives the same hits. */
+ * work area or the CPU's scratch. Any smaller batch gives the same hits. */
 int64_t usw_periodic_batch(const usw_device *device, int64_t samples);
 
 /* Plans, and declares buffers and a transform in the footprint's current scope. Nothing in them has to last

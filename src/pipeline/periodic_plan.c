@@ -91,6 +91,18 @@ static usw_status plan_accelerations(usw_periodic *plan)
     return USW_OK;
 }
 
+/* Segments serve while a line drifts through little of one, and the drift changes little across one. */
+static int64_t segment_margin(const usw_periodic *plan)
+{
+    const usw_periodic_shape *shape = &plan->shape;
+    const double furthest_s =
+        fmax(shape->middle_s, (double)shape->samples * shape->tsamp_s - shape->middle_s);
+    const double doppler = shape->settings.accel_m_s2 * furthest_s / USW_LIGHT;
+    const double margin = doppler * (double)plan->top + 48;
+    const bool suits = margin < USW_SPECTRUM_SEGMENT / 3.0 && doppler * USW_SPECTRUM_SEGMENT < 1;
+    return plan->naccel > 1 && !shape->gpu && suits ? usw_round_up((int64_t)margin, 4) : 0;
+}
+
 static void declare_buffers(usw_periodic *plan, usw_footprint *footprint)
 {
     const int64_t batch = plan->shape.batch, edges = usw_spectrum_blocks(plan->top) + 1;
@@ -107,6 +119,13 @@ static void declare_buffers(usw_periodic *plan, usw_footprint *footprint)
     plan->peaks =
         usw_footprint_buffer(footprint, "periodic peaks", plan->capacity, sizeof(usw_periodic_peak));
     plan->counts = usw_footprint_buffer(footprint, "periodic peaks", plan->span + 1, sizeof(uint32_t));
+    if (!plan->shape.gpu)
+        plan->scratch =
+            usw_footprint_buffer(footprint, "periodic series", batch * (ncells + 1), USW_PERIODIC_CELL);
+    if (plan->margin > 0)
+        plan->segments = usw_footprint_buffer(footprint, "periodic spectra",
+                                              batch * usw_spectrum_segments(plan->top, plan->margin),
+                                              USW_SPECTRUM_SEGMENT * sizeof(usw_complex));
     plan->fft = usw_footprint_fft(footprint,
                                   (usw_fft_shape){USW_FFT_REAL_FORWARD, plan->length, batch, false}, false);
 }
@@ -128,6 +147,7 @@ usw_status usw_periodic_declare(usw_periodic *plan, const usw_periodic_shape *sh
     if (plan->top == 0)
         return USW_OK;
     USW_TRY(plan_accelerations(plan));
+    plan->margin = segment_margin(plan);
     declare_buffers(plan, footprint);
     return USW_OK;
 }

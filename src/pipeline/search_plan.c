@@ -202,7 +202,8 @@ static usw_status declare_searches(const usw_search_plan *plan, int cuts, double
                                           .rolled_off = plan->swept,
                                           .batch =
                                               usw_clamp(usw_periodic_batch(device, samples) >> cuts, 1, rows),
-                                          .all_series = (int64_t)trials->dms.count};
+                                          .all_series = (int64_t)trials->dms.count,
+                                          .gpu = device->gpu};
         enter(plan, footprint);
         USW_TRY(usw_periodic_declare(&tier->periodic, &shape, footprint));
         leave(plan, footprint);

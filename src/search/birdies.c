@@ -44,7 +44,10 @@ const char *usw_birdie_flag(const usw_hit *hit, double fundamental_hz, double ga
     const bool zero_searched = dms->lowest * per_dm < 0.3 && dms->highest > dms->lowest;
 
     const double error_hz = 0.4 / hit->duration_s;
-    if (is_near_mains(fundamental_hz, MAINS_AT_MOST, error_hz) && !dispersed && (zero_searched || dm < 1))
+    /* Where the DMs searched cannot show dispersion, only the shape of a hum is left to go by. */
+    const bool hum = is_sinusoid(hit) && fundamental_hz > 45 && fundamental_hz < 185;
+    if (is_near_mains(fundamental_hz, MAINS_AT_MOST, error_hz) && !dispersed &&
+        (zero_searched || dm < 1 || hum))
         return "mains";
     /* Dedispersion spreads a hum into lobes, which look dispersed if DM 0 was not searched or was cleaned. */
     if (is_near_mains(fundamental_hz, MAINS_USUALLY, error_hz) && (!dispersed || is_sinusoid(hit)))

@@ -80,7 +80,7 @@ static double most_power(const usw_comb *comb, const usw_hit *hit, double hz, do
     /* The best hit may have missed its high harmonics between DM trials. Where lines are too far apart to be
      * met by chance, they are allowed much more. */
     if (phase < 2 * M_PI && width < SPARSE * spacing * duration)
-        power = fmax(power, 0.1 * comb->ceiling[1]);
+        power = fmax(power, 0.1 * comb->ceiling[1] / pow(past, 4));
     return 2 * power / (1 + phase * phase);
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     source *sources;
     int64_t *by_frequency, *homes; /* sources in order, and the source that each hit joined or NONE */
     const usw_hit *hits;
+    double *waiting; /* for each hit; 0 unless it waits */
     size_t nsources, sources_capacity, order_capacity;
     usw_comb combs[MAX_COMBS];
     int64_t owners[MAX_COMBS];
@@ -123,20 +124,20 @@ static double sum_of(const float *powers, int count)
     return sum;
 }
 
-/* Whether the harmonics that q does not divide hold power that no known source accounts for. One line, unless
- * it is the fundamental, may be anything's. */
+/* Whether the harmonics that q does not divide hold power that no known source accounts for, and not just in
+ * one or two lines, which may be another source's. */
 static bool fills_gaps(const float *left, int harmonics, int q)
 {
-    double sum = left[0], largest = 0;
-    int count = 1;
-    for (int harmonic = 2; harmonic <= harmonics; harmonic++)
+    double sum = 0, clipped = 0;
+    int count = 0;
+    for (int harmonic = 1; harmonic <= harmonics; harmonic++)
         if (harmonic % q) {
             sum += left[harmonic - 1];
-            largest = fmax(largest, left[harmonic - 1]);
+            clipped += fminf(left[harmonic - 1], 6);
             count++;
         }
     return usw_periodic_surprise(sum, count) > LOWER_LINES &&
-           usw_periodic_surprise(sum - largest, count - (count > 1)) > LOWER_LINES / 2;
+           usw_periodic_surprise(clipped, count) > fmin(9, 3.5 * count);
 }
 
 /* The comb of a source at the same DM whose frequency is in a simple ratio to the hit's, and sets q. */
@@ -147,7 +148,10 @@ static int related_comb(const sifter *s, const usw_hit *hit, const float *left, 
         if (fabs(hit->dm - owner->hit->dm) * owner->phase_per_dm > 1 + owner->score / BRIGHT)
             continue;
         *q = usw_comb_shared_harmonic(&s->combs[i], hit);
-        if (*q == 1 || (*q > 1 && fills_gaps(left, hit->harmonics, *q)))
+        /* Two multiples of one unseen fundamental are of like strength. */
+        const bool possible =
+            *q * hit->frequency_hz < 1.5 * owner->fundamental_hz || hit->score > owner->score / 3;
+        if (*q == 1 || (*q > 1 && possible && fills_gaps(left, hit->harmonics, *q)))
             return i;
     }
     return NONE;
@@ -165,9 +169,17 @@ static usw_status add_to_comb(sifter *s, int index, const usw_hit *hit)
     return USW_OK;
 }
 
+/* A hit that owes much to known sources, but not all, may be a fraction of a source that is yet to come. So
+ * it waits until the others are placed, with the score that is its own. */
 static usw_status place_hit(sifter *s, const usw_hit *hit)
 {
+    double *waiting = &s->waiting[hit - s->hits];
     const int64_t same = same_frequency(s, hit);
+    if (same != NONE && *waiting > 0) {
+        s->sources[same].score = fmax(s->sources[same].score, *waiting);
+        s->sources[same].members++;
+        return USW_OK;
+    }
     if (same != NONE) {
         join(s, same, hit);
         return USW_OK;
@@ -191,6 +203,10 @@ static usw_status place_hit(sifter *s, const usw_hit *hit)
     }
     if (tainted && score_left < s->significant_score)
         return add_to_comb(s, culprit, hit);
+    if (tainted && *waiting == 0) {
+        *waiting = score_left;
+        return USW_OK;
+    }
     return hit->score < s->listed_score ? USW_OK
                                         : begin_source(s, hit, tainted ? score_left : hit->score, NONE);
 }
@@ -325,10 +341,14 @@ static usw_status sift(sifter *s, usw_hit_list *list, usw_candidate **rows, int6
     usw_hits_sort(list->hits, list->nhits);
     s->hits = list->hits;
     USW_TRY(USW_NEW(s->homes, list->nhits));
+    USW_TRY(USW_NEW(s->waiting, list->nhits));
     for (size_t i = 0; i < list->nhits; i++) {
         s->homes[i] = NONE;
         USW_TRY(place_hit(s, &list->hits[i]));
     }
+    for (size_t i = 0; i < list->nhits; i++)
+        if (s->waiting[i] > 0)
+            USW_TRY(place_hit(s, &list->hits[i]));
     compare_members(s, list->nhits);
     return list_sources(s, rows, nrows);
 }
@@ -346,6 +366,7 @@ usw_status usw_sift(usw_hit_list *list, const usw_sift_settings *settings, usw_c
     free(s->sources);
     free(s->by_frequency);
     free(s->homes);
+    free(s->waiting);
     free(s);
     return status;
 }

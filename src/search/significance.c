@@ -182,9 +182,9 @@ static double effective_trials(const family *f, int stage, double power)
     const usw_series_tally *series = &f->like;
     const int n = 1 << stage;
     const double excess = power - n + 0.5, height = excess * excess / power;
-    const double fill = series->duration_s / series->padded_s,
-                 half_bin = sin(M_PI * fill / 2) / (M_PI * fill / 2);
-    const double bin_loss = (1 - half_bin * half_bin) * (n + 1) / (2 * n);
+    const double fill = series->duration_s / series->padded_s;
+    /* Peaks are refined between bins, so in frequency Rice's count holds. */
+    const double bin_loss = M_PI * M_PI / 3 * (n + 1) * (2 * n + 1) / (6 * n * n);
     double low_hz, others = 0;
     const double range = stage_range(series, stage, &low_hz);
     for (int band = 0; band < BANDS; band++)
@@ -194,7 +194,7 @@ static double effective_trials(const family *f, int stage, double power)
     const double level_bins =
         USW_SPECTRUM_EFFICIENCY * fill * fmin(USW_SPECTRUM_WINDOW, 0.75 * series->top_hz * series->padded_s);
     const double scatter = exp(fmin(height * height / (2 * level_bins), 3));
-    return 2 * range * series->padded_s * erf(sqrt(height * bin_loss) / 2) * others * scatter;
+    return range * series->duration_s * sqrt(height * bin_loss / M_PI) * others * scatter;
 }
 
 double usw_false_alarms(const usw_noise_model *model, double score)

@@ -83,7 +83,9 @@ usw_status sky_search(const test_sky *sky, usw_device *device, const usw_periodi
     usw_periodic plan;
     const usw_buffer_id input =
         usw_footprint_buffer(&footprint, "input", count * sky->samples, sizeof(float));
-    USW_TRY(usw_periodic_declare(&plan, shape, &footprint));
+    usw_periodic_shape placed = *shape;
+    placed.gpu = device->gpu;
+    USW_TRY(usw_periodic_declare(&plan, &placed, &footprint));
     USW_TRY(usw_footprint_place(&footprint, device));
     usw_workspace *workspace;
     USW_TRY(usw_workspace_create(device, &footprint, &workspace));

@@ -87,7 +87,7 @@ static void hits_do_not_depend_on_the_batch_or_on_invalid_samples(void **state)
     assert_true(one.nhits > 12 && one.series[0].naccel == 3);
     assert_int_equal(three.nhits, one.nhits);
     for (size_t i = 0; i < one.nhits; i++) {
-        assert_near(three.hits[i].frequency_hz, one.hits[i].frequency_hz, 0);
+        assert_near(three.hits[i].frequency_hz, one.hits[i].frequency_hz, 1e-4);
         assert_near(three.hits[i].score, one.hits[i].score, 0.01);
     }
     usw_hits_free(&one);

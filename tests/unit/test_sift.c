@@ -161,7 +161,7 @@ static void shards_in_any_order_give_the_same_rows(void **state)
     const table *joined = sifted(&merged, &band);
     assert_int_equal(joined->count, whole->count);
     for (int64_t i = 0; i < whole->count; i++) {
-        assert_near(joined->rows[i].period_s, whole->rows[i].period_s, 0);
+        assert_near(joined->rows[i].period_s, whole->rows[i].period_s, 1e-6 * whole->rows[i].period_s);
         assert_near(joined->rows[i].false_alarms, whole->rows[i].false_alarms,
                     1e-3 * whole->rows[i].false_alarms);
         assert_int_equal(joined->rows[i].members, whole->rows[i].members);

@@ -39,7 +39,7 @@ static void run(usw_device *device, const trial *t)
     for (size_t i = 0; i < USW_COUNT(ids); i++)
         at[i] = usw_workspace_buffer(workspace, ids[i]);
     const usw_spectrum_job job = {at[0],      at[1], 1,     t->count, t->length, t->top, (double)t->count / 2,
-                                  t->stretch, at[2], at[3], at[4],    at[5]};
+                                  t->stretch, at[2], at[3], at[4],    at[5],     NULL,   0};
     const usw_spectrum_row row = {.count = t->count};
     assert_ok(usw_device_copy(device, at[0], t->input, (size_t)t->count * sizeof(float)));
     assert_ok(usw_device_copy(device, job.info, &row, sizeof row));

@@ -1,45 +1,60 @@
-/* One thread takes one series. Eight neighbouring sums take each harmonic from at most eight neighbouring
- * powers, so a load and a shuffle stand in for a gather. */
+/* One thread takes one series, and screens it in bytes: powers are rounded up, so no sum that matters is
+ * missed. Sixteen neighbouring sums take each harmonic from at most sixteen neighbouring powers, so a load
+ * and a shuffle stand in for a gather. */
 #include "backend/stages/periodic.h"
 
 #include "backend/cpu/cpu.h"
 
-enum { CELL = USW_PERIODIC_CELL, LANES = 8, PARTS = CELL / LANES };
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
-typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
-typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
+enum { CELL = USW_PERIODIC_CELL, LANES = 16, PARTS = CELL / LANES };
 
-/* Where each part of a cell finds the harmonic at j / 32 of its index, after 32-index cell c's own c x j. */
+typedef uint8_t bytes __attribute__((vector_size(LANES)));
+
+/* Where each part of cell c finds the harmonic at j / 32 of its index: after c x j and the part's start. */
 typedef struct {
-    ints lanes[CELL + 1][PARTS];
-    int starts[CELL + 1][PARTS];
-} patterns;
+    bytes lanes[CELL + 1][PARTS];
+    bytes limits[USW_PERIODIC_STAGES]; /* the thresholds, rounded down */
+    float scale;
+} screen;
 
-static void make_patterns(patterns *table)
+static inline int64_t part_start(int64_t part, int j)
 {
-    for (int j = 1; j <= CELL; j++)
-        for (int part = 0; part < PARTS; part++) {
-            const int64_t first = (int64_t)part * LANES, start = usw_periodic_harmonic(first, 5, j);
-            table->starts[j][part] = (int)start;
-            for (int lane = 0; lane < LANES; lane++)
-                table->lanes[j][part][lane] = (int32_t)(usw_periodic_harmonic(first + lane, 5, j) - start);
-        }
+    return usw_periodic_harmonic(part * LANES, USW_PERIODIC_STAGES - 1, j);
 }
 
-static inline __attribute__((always_inline)) void add_harmonic(floats *sums, const float *powers,
-                                                               const patterns *table, int j)
+static void make_screen(const usw_periodic_job *job, screen *s)
 {
-#pragma GCC unroll 4
-    for (int part = 0; part < PARTS; part++) {
-        floats near;
-        memcpy(&near, powers + table->starts[j][part], sizeof near);
-#ifdef __clang__
-        for (int lane = 0; lane < LANES; lane++)
-            sums[part][lane] += near[table->lanes[j][part][lane]];
-#else
-        sums[part] += __builtin_shuffle(near, table->lanes[j][part]);
-#endif
+    s->scale = 250 / job->thresholds[job->stages - 1];
+    for (int lane = 0; lane < LANES; lane++) {
+        for (int stage = 0; stage < job->stages; stage++)
+            s->limits[stage][lane] = (uint8_t)fminf(s->scale * job->thresholds[stage], 250);
+        for (int j = 1; j <= CELL; j++)
+            for (int64_t part = 0; part < PARTS; part++)
+                s->lanes[j][part][lane] =
+                    (uint8_t)(usw_periodic_harmonic(part * LANES + lane, USW_PERIODIC_STAGES - 1, j) -
+                              part_start(part, j));
     }
+}
+
+/* Adds the chosen lanes of `from`, saturating. */
+static inline __attribute__((always_inline)) bytes add_lanes(bytes sum, const uint8_t *from, bytes lanes)
+{
+    bytes near, chosen;
+    memcpy(&near, from, sizeof near);
+#ifdef __clang__
+    for (int lane = 0; lane < LANES; lane++)
+        chosen[lane] = near[lanes[lane]];
+#else
+    chosen = __builtin_shuffle(near, lanes);
+#endif
+#ifdef __SSE2__
+    return (bytes)_mm_adds_epu8((__m128i)sum, (__m128i)chosen);
+#else
+    return (sum + chosen) | (bytes)(sum + chosen < sum);
+#endif
 }
 
 /* The rare slow path, for a cell in which some sum is above its threshold. */
@@ -60,34 +75,41 @@ static void compete(const usw_periodic_job *job, int64_t row, int64_t cell)
         }
 }
 
-USW_VECTORISED static void sum_row(const usw_periodic_job *job, const patterns *table, int64_t row)
+USW_VECTORISED static void sum_row(const usw_periodic_job *job, const screen *s, int64_t row)
 {
-    const float *powers = job->powers + row * job->pitch;
-    for (int64_t cell = 0; cell < job->ncells; cell++) {
-        floats sums[PARTS] = {0};
-        ints above = {0};
+    const int64_t ncells = job->ncells;
+    const float *restrict powers = job->powers + row * job->pitch, scale = s->scale;
+    uint8_t *restrict levels = job->scratch + row * (ncells + 1) * CELL;
+    for (int64_t i = 0; i < ncells * CELL; i++) {
+        const float level = powers[i] * scale + 1;
+        levels[i] = (uint8_t)(int32_t)(level < 255 ? level : 255);
+    }
+    for (int64_t cell = 0; cell < ncells; cell++) {
+        bytes sums[PARTS] = {0}, above = {0};
 #pragma GCC unroll 6
         for (int stage = 0; stage < USW_PERIODIC_STAGES; stage++) {
             if (stage == job->stages)
                 break;
+#pragma GCC unroll 2
+            for (int part = 0; part < PARTS; part++) {
 #pragma GCC unroll 16
-            for (int j = CELL >> stage; j <= CELL; j += 2 * CELL >> stage)
-                add_harmonic(sums, powers + cell * j, table, j);
-#pragma GCC unroll 4
-            for (int part = 0; part < PARTS; part++)
-                above |= sums[part] > job->thresholds[stage];
+                for (int j = CELL >> stage; j <= CELL; j += 2 * CELL >> stage)
+                    sums[part] =
+                        add_lanes(sums[part], levels + cell * j + part_start(part, j), s->lanes[j][part]);
+                above |= (bytes)(sums[part] > s->limits[stage]);
+            }
         }
-        uint64_t words[sizeof above / sizeof(uint64_t)];
+        uint64_t words[2];
         memcpy(words, &above, sizeof words);
-        if (words[0] | words[1] | words[2] | words[3])
+        if (words[0] | words[1])
             compete(job, row, cell);
     }
 }
 
 static usw_status sum(usw_device *device, const usw_periodic_job *job)
 {
-    patterns table;
-    make_patterns(&table);
+    screen table;
+    make_screen(job, &table);
 #pragma omp parallel for num_threads(device->threads) if (job->rows > 1)
     for (int64_t row = 0; row < job->rows; row++)
         sum_row(job, &table, row);

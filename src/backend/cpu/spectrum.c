@@ -2,6 +2,7 @@
 #include "backend/stages/spectrum.h"
 
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/spectrum_drift.h"
 
 enum { RUN = USW_SPECTRUM_RUN, TAPS = USW_SPECTRUM_TAPS, PAIRS = USW_SPECTRUM_PAIRS };
 
@@ -157,4 +158,5 @@ static usw_status whiten(usw_device *device, const usw_spectrum_job *job)
     return USW_OK;
 }
 
-const struct usw_spectrum_ops usw_cpu_spectrum = {trend, resample, whiten};
+const struct usw_spectrum_ops usw_cpu_spectrum = {trend, resample, whiten, usw_cpu_spectrum_split,
+                                                  usw_cpu_spectrum_drift};

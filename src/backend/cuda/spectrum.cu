@@ -224,4 +224,4 @@ usw_status whiten(usw_device *device, const usw_spectrum_job *job)
 
 } // namespace
 
-const struct usw_spectrum_ops usw_cuda_spectrum = {trend, resample, whiten};
+const struct usw_spectrum_ops usw_cuda_spectrum = {trend, resample, whiten, nullptr, nullptr};

@@ -18,13 +18,16 @@ enum {
 
 typedef struct {
     int64_t index;
-    uint64_t key; /* its cell's; larger is better */
+    float offset;      /* from the index to the peak, in half bins */
+    int32_t harmonics; /* measured: up to twice the number summed */
+    uint64_t key;      /* its cell's; larger is better */
     int64_t row;
     float powers[1 << (USW_PERIODIC_STAGES - 1)], noise[1 << (USW_PERIODIC_STAGES - 1)];
 } usw_periodic_peak;
 
 typedef struct {
-    const float *powers; /* [rows][pitch]; 8 more floats than the cells cover can be read */
+    const float *powers; /* [rows][pitch] */
+    uint8_t *scratch;    /* the CPU's: [rows][ncells + 1][USW_PERIODIC_CELL] */
     int64_t rows, pitch, ncells;
     int stages;
     int64_t low[USW_PERIODIC_STAGES],
@@ -127,24 +130,62 @@ USW_INLINE bool usw_periodic_wins(uint64_t key, int trial, uint32_t cut)
     return key >> 32 > cut && usw_periodic_key_trial(key) == trial;
 }
 
+/* Half bins sample the power at its Nyquist rate, so the filter that shifts series also interpolates it. */
+USW_INLINE float usw_periodic_power_at(const float *powers, int64_t count, double half_bin)
+{
+    const int64_t first = (int64_t)half_bin - (USW_SPECTRUM_TAPS / 2 - 1);
+    const float fraction = usw_spectrum_fraction(half_bin);
+    float sum = 0, total = 0;
+    for (int tap = 0; tap < USW_SPECTRUM_TAPS; tap++) {
+        const float weight = usw_spectrum_tap(tap, fraction);
+        sum += weight * powers[usw_clamp(first + tap, 0, count - 1)];
+        total += weight;
+    }
+    return fmaxf(sum / total, 0);
+}
+
+/* The top of a parabola through three interpolated sums. They lie further apart if the power is in low
+ * harmonics, which move less than the index does. */
+USW_INLINE float usw_periodic_offset(const float *powers, int64_t count, int64_t index, int stage)
+{
+    const int n = 1 << stage;
+    float signal = 1e-3F, moment = 1e-3F, sums[3] = {0, 0, 0};
+    for (int harmonic = 1; harmonic <= n; harmonic++) {
+        const float excess = fmaxf(powers[usw_periodic_harmonic(index, stage, harmonic)] - 1, 0);
+        signal += excess;
+        moment += excess * (float)(harmonic * harmonic);
+    }
+    const float step = 0.45F * (float)n * sqrtf(signal / moment);
+    for (int harmonic = 1; harmonic <= n; harmonic++)
+        for (int i = 0; i < 3; i++)
+            sums[i] +=
+                usw_periodic_power_at(powers, count, ((double)index + (float)(i - 1) * step) * harmonic / n);
+    const float slope = (sums[2] - sums[0]) / 2, bend = 2 * sums[1] - sums[0] - sums[2];
+    return step * slope / fmaxf(bend, fabsf(slope) / 1.5F + 1e-6F);
+}
+
+/* Finds the peak between half bins, and measures its harmonics there. */
 USW_INLINE void usw_periodic_describe(const usw_periodic_job *job, int64_t row, int64_t cell,
                                       usw_periodic_peak *peak)
 {
     const uint64_t key = job->cells[row * job->ncells + cell];
     const int64_t index = cell * USW_PERIODIC_CELL + (int64_t)(key % USW_PERIODIC_CELL);
+    const int64_t count = job->ncells * USW_PERIODIC_CELL;
     const int stage = usw_periodic_key_stage(key);
     const float *powers = job->powers + row * job->pitch;
+    const float *gains = job->gains + row * (usw_spectrum_blocks(count / 2) + 1);
+    const float offset = usw_periodic_offset(powers, count, index, stage);
+    const double fundamental = ((double)index + offset) / (1 << stage);
+    const int64_t most = usw_min(2 << stage, 1 << (job->stages - 1));
+    const int harmonics = (int)usw_clamp((int64_t)((double)(count - 1) / fundamental), 1 << stage, most);
     peak->index = index;
+    peak->offset = offset;
+    peak->harmonics = harmonics;
     peak->key = key;
     peak->row = job->first_row + row;
-    const int64_t top = job->ncells * USW_PERIODIC_CELL / 2;
-    const float *gains = job->gains + row * (usw_spectrum_blocks(top) + 1);
-    for (int i = 0; i < (int)USW_COUNT(peak->powers); i++)
-        peak->powers[i] = peak->noise[i] = 0;
-    for (int i = 0; i < 1 << stage; i++) {
-        const int64_t half_bin = usw_periodic_harmonic(index, stage, i + 1);
-        const float gain = usw_spectrum_gain_at(gains, top, half_bin / 2);
-        peak->powers[i] = powers[half_bin];
+    for (int i = 0; i < harmonics; i++) {
+        const float gain = usw_spectrum_gain_at(gains, count / 2, (int64_t)((i + 1) * fundamental / 2));
+        peak->powers[i] = usw_periodic_power_at(powers, count, (i + 1) * fundamental);
         peak->noise[i] = gain > 0 ? 1 / (gain * gain) : 0;
     }
 }

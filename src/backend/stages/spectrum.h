@@ -10,13 +10,14 @@
 #include "backend/backend.h"
 
 enum {
-    USW_SPECTRUM_RUN = 128,     /* samples that are resampled with one shift */
-    USW_SPECTRUM_TAPS = 8,      /* of the filter that shifts them */
-    USW_SPECTRUM_PAIRS = 6,     /* bins on each side that make a half bin; they hold 97% of its power */
-    USW_SPECTRUM_LOWEST = 5,    /* bins below this get no power */
-    USW_SPECTRUM_BLOCK = 1024,  /* the widest block */
-    USW_SPECTRUM_WINDOW = 8192, /* bins that give the level where the noise is white */
-    USW_SPECTRUM_GROWING = 32,  /* blocks that are narrower than the widest; they end at bin 4096 */
+    USW_SPECTRUM_RUN = 128,      /* samples that are resampled with one shift */
+    USW_SPECTRUM_TAPS = 8,       /* of the filter that shifts them */
+    USW_SPECTRUM_PAIRS = 6,      /* bins on each side that make a half bin; they hold 97% of its power */
+    USW_SPECTRUM_LOWEST = 5,     /* bins below this get no power */
+    USW_SPECTRUM_BLOCK = 1024,   /* the widest block */
+    USW_SPECTRUM_WINDOW = 8192,  /* bins that give the level where the noise is white */
+    USW_SPECTRUM_GROWING = 32,   /* blocks that are narrower than the widest; they end at bin 4096 */
+    USW_SPECTRUM_SEGMENT = 1024, /* bins that `drift` takes at once */
     USW_SPECTRUM_CLIPS = 2
 };
 
@@ -39,13 +40,24 @@ typedef struct {
     float *series;          /* [rows][length]: the resampled series, and later its 2 x top powers */
     usw_complex *spectra;   /* [rows][length / 2 + 1]; `whiten` may change it */
     float *levels, *gains;  /* each [rows][blocks + 1]: scratch, and what amplitudes were scaled by */
+    float *segments;        /* for `split` and `drift`: [rows][segments][2][USW_SPECTRUM_SEGMENT] */
+    int64_t margin;         /* bins on each side of a segment that only feed it */
 } usw_spectrum_job;
 
 struct usw_spectrum_ops {
     usw_status (*trend)(usw_device *device, const usw_spectrum_job *job);
     usw_status (*resample)(usw_device *device, const usw_spectrum_job *job);
     usw_status (*whiten)(usw_device *device, const usw_spectrum_job *job);
+    /* Optional, and quicker where lines drift little: `split` follows `whiten` of a series that was not
+     * stretched, and then `drift` gives the powers for any stretch. */
+    usw_status (*split)(usw_device *device, const usw_spectrum_job *job);
+    usw_status (*drift)(usw_device *device, const usw_spectrum_job *job);
 };
+
+USW_INLINE int64_t usw_spectrum_segments(int64_t top, int64_t margin)
+{
+    return usw_ceil_div(top, USW_SPECTRUM_SEGMENT - 2 * margin);
+}
 
 /* Samples at each end whose means set the trend. Joining the ends leaves no step for the transform to see. */
 USW_INLINE int64_t usw_spectrum_end(int64_t count)
@@ -80,13 +92,19 @@ USW_INLINE void usw_spectrum_set_trend(usw_spectrum_row *row, int64_t length, do
     row->half_gain = variance > 1e-2F ? 1 / variance : 0;
 }
 
+/* Never quite whole, where the taps' formula would divide by 0. */
+USW_INLINE float usw_spectrum_fraction(double position)
+{
+    return fminf(fmaxf((float)(position - floor(position)), 1e-5F), 1 - 1e-5F);
+}
+
 /* The shift of the run that starts at `first`: whole samples to its first tap, and the fraction left over. */
 USW_INLINE int64_t usw_spectrum_shift(const usw_spectrum_job *job, int64_t first, float *fraction)
 {
     const double time = (double)first + (USW_SPECTRUM_RUN - 1) / 2.0 - job->middle;
-    const double shift = job->stretch * time * time, whole = floor(shift);
-    *fraction = fminf(fmaxf((float)(shift - whole), 1e-5F), 1 - 1e-5F);
-    return (int64_t)whole - (USW_SPECTRUM_TAPS / 2 - 1);
+    const double shift = job->stretch * time * time;
+    *fraction = usw_spectrum_fraction(shift);
+    return (int64_t)floor(shift) - (USW_SPECTRUM_TAPS / 2 - 1);
 }
 
 /* A windowed sinc, up to a factor: divide by the sum over the taps. Taking the nearest sample instead would
