@@ -14,6 +14,7 @@
 #include "unsweep/samples.h"
 #include "unsweep/search.h"
 #include "unsweep/simulate.h"
+#include "unsweep/sizing.h"
 #include "unsweep/status.h"
 #include "unsweep/version.h"
 

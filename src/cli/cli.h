@@ -33,6 +33,7 @@ extern const cli_type cli_amount; /* double, 0 or more */
 extern const cli_type cli_count;  /* int64_t, 1 or more */
 extern const cli_type cli_index;  /* int64_t, 0 or more */
 extern const cli_type cli_size;   /* size_t, as 512M or 8G */
+extern const cli_type cli_path;   /* usw_path */
 
 /* Tables of options end with a zeroed entry. */
 typedef struct {

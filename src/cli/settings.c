@@ -52,7 +52,7 @@ static bool parse_threads(const char *text, void *target)
 
 static const cli_type gpu_type = {parse_gpu, "a GPU's number, counted from 0"};
 static const cli_type device_type = {parse_device, "auto, cpu, gpu or gpu:N"};
-static const cli_type path_type = {parse_path, "legacy, shared or tuned"};
+const cli_type cli_path = {parse_path, "legacy, shared or tuned"};
 static const cli_type threads_type = {parse_threads, "a number of threads from 1 to 1024"};
 
 int cli_parse(const cli_command *command, int argc, char **argv, const cli_option *options, int groups,
@@ -85,7 +85,7 @@ int cli_parse(const cli_command *command, int argc, char **argv, const cli_optio
         {"quiet", 0, &cli_switch, &settings->quiet, NULL, "print errors only"},
         {0}};
     const cli_option shape[] = {
-        {"path", 0, &path_type, &run->path, "legacy|shared|tuned",
+        {"path", 0, &cli_path, &run->path, "legacy|shared|tuned",
          "buffer layout and kernels (default: tuned)"},
         {NULL, 'N', &cli_count, &run->nbin, "NBIN", "forward transform length (default: planned)"},
         {NULL, 'n', &cli_index, &run->overlap, "OVERLAP", "overlap on each side (default: planned)"},

@@ -11,8 +11,8 @@ struct usw_channeliser {
     usw_chirp_channel *channels; /* on the host, like dms */
     double *dms;
     usw_fed fed;
-    int64_t segments;
-    bool tables_ready, counted;
+    int64_t first_segment, segments, next_segment; /* of the round */
+    bool tables_ready, counted, counting;
     int64_t transformed; /* the first subband of the batch whose spectra are held, or -1 */
     usw_verifier verifier;
 };
@@ -66,9 +66,21 @@ usw_status usw_channeliser_start(usw_channeliser *self)
 void usw_channeliser_load(usw_channeliser *self, const usw_fed *fed, bool counted)
 {
     self->fed = *fed;
-    self->segments = usw_channeliser_segments(&self->plan, &fed->request);
     self->counted = counted;
+    self->next_segment = 0;
+    usw_channeliser_next_round(self);
+    self->next_segment = 0;
+}
+
+int64_t usw_channeliser_next_round(usw_channeliser *self)
+{
+    self->first_segment = self->next_segment;
+    self->segments = usw_min(self->plan.round,
+                             usw_channeliser_segments(&self->plan, &self->fed.request) - self->first_segment);
+    self->next_segment += self->segments;
+    self->counting = self->counted;
     self->transformed = -1;
+    return self->segments;
 }
 
 static usw_spectra_shape shape_of(const usw_channeliser *self, int64_t sub, int64_t nsub)
@@ -113,8 +125,7 @@ static usw_status make_tables(usw_channeliser *self)
 
 static usw_complex *polarisation(const usw_channeliser *self, usw_buffer_id id, int pol)
 {
-    return (usw_complex *)buffer(self, id) +
-           pol * self->plan.nforward * self->plan.sub_batch * self->plan.nbin;
+    return (usw_complex *)buffer(self, id) + pol * self->plan.round * self->plan.sub_batch * self->plan.nbin;
 }
 
 /* Where a transform's input goes: its output, if it works in place. */
@@ -134,11 +145,12 @@ static usw_status transform_forward(usw_channeliser *self, int64_t sub, int64_t 
                                        .pol = pol,
                                        .first_chan = sub,
                                        .nchans = nsub,
+                                       .first_segment = self->first_segment,
                                        .segments = self->segments,
                                        .stride = usw_channeliser_stride(plan, &self->fed.request),
                                        .length = plan->nbin,
                                        .out = input_for(self, spectra),
-                                       .nonfinite = self->counted ? buffer(self, plan->counter) : NULL,
+                                       .nonfinite = self->counting ? buffer(self, plan->counter) : NULL,
                                        .overlap = plan->overlap};
         USW_TRY(usw_device_stage(self->device, "unpack", points * (8 + args.layout.bits / 4.0), points));
         USW_TRY(self->device->ops->unpack->voltages(self->device, &args));
@@ -221,24 +233,28 @@ usw_status usw_channeliser_detect(usw_channeliser *self, size_t trial, int64_t c
     USW_TRY(blank_gaps(self, count, target));
     for (int64_t sub = 0; sub < plan->job.header->nchans; sub += plan->sub_batch)
         USW_TRY(detect_subbands(self, sub, trial, count, target));
-    self->counted = false;
+    self->counting = false;
     if (!plan->job.options->verify)
         return USW_OK;
     USW_TRY(usw_device_stage(self->device, NULL, 0, 0));
-    return usw_verify_power(&self->verifier, self->device, plan, &self->fed, trial, count, target);
+    return usw_verify_power(&self->verifier, self->device, plan, &self->fed, self->first_segment,
+                            self->segments, trial, count, target);
 }
 
 usw_status usw_channeliser_measure(usw_channeliser *self, int64_t count, const usw_power_target *power,
                                    usw_moments *moments)
 {
     const usw_chirp_plan *plan = &self->plan;
+    const int64_t stride = usw_channeliser_stride(plan, &self->fed.request);
     const usw_measure_args args = {.power = *power,
                                    .ntrials = count,
                                    .rows = plan->rows,
                                    .segments = self->segments,
                                    .per_segment = plan->per_segment,
-                                   .tags = (const uint16_t *)(self->fed.data + self->fed.layout->tags_offset),
-                                   .stride = usw_channeliser_stride(plan, &self->fed.request),
+                                   .tags =
+                                       (const uint16_t *)(self->fed.data + self->fed.layout->tags_offset) +
+                                       self->first_segment * stride,
+                                   .stride = stride,
                                    .overlap = plan->overlap,
                                    .span = plan->pieces * plan->job.ndec,
                                    .moments = moments};

@@ -33,8 +33,12 @@ usw_status usw_channeliser_start(usw_channeliser *channeliser);
 /* Makes this the block to detect. With `counted`, its non-finite samples add to the count. */
 void usw_channeliser_load(usw_channeliser *channeliser, const usw_fed *fed, bool counted);
 
-/* Writes per_segment samples for each of the block's segments, for `count` trials from `trial`, which is the
- * target's trial 0. Blank rows get zeros. The forward transforms serve every call until the next load. */
+/* Moves on to the block's next round, and returns its segments, or 0 if there is none. A block of one round
+ * is ready to detect without this. */
+int64_t usw_channeliser_next_round(usw_channeliser *channeliser);
+
+/* Writes per_segment samples for each of the round's segments, for `count` trials from `trial`, which is the
+ * target's trial 0. Blank rows get zeros. The forward transforms serve every call until the next round. */
 usw_status usw_channeliser_detect(usw_channeliser *channeliser, size_t trial, int64_t count,
                                   const usw_power_target *target);
 

@@ -69,7 +69,7 @@ static usw_power_target planes_of(const stream *self, int bits)
                               plan->chirp.rows};
 }
 
-static usw_status probe_block(stream *self)
+static usw_status probe_round(stream *self)
 {
     const usw_coherent_plan *plan = self->plan;
     const usw_power_target power = planes_of(self, 32);
@@ -94,7 +94,7 @@ static usw_status set_levels(stream *self)
     return device->ops->coherent->rescale(device, &args);
 }
 
-static usw_status write_block(stream *self, int64_t segments)
+static usw_status write_round(stream *self, int64_t segments)
 {
     const usw_coherent_plan *plan = self->plan;
     const usw_chirp_plan *chirp = &plan->chirp;
@@ -134,8 +134,9 @@ static usw_status next_block(stream *self, double *share)
     if (fed.request.pieces == 0)
         return USW_OK;
     usw_channeliser_load(self->channeliser, &fed, !probe);
-    return probe ? probe_block(self)
-                 : write_block(self, usw_channeliser_segments(&self->plan->chirp, &fed.request));
+    for (int64_t segments; (segments = usw_channeliser_next_round(self->channeliser)) > 0;)
+        USW_TRY(probe ? probe_round(self) : write_round(self, segments));
+    return USW_OK;
 }
 
 /* The first block warms up. */

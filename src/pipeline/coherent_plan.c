@@ -18,7 +18,7 @@ static usw_status declare(void *context, const usw_choice *choice, usw_footprint
     USW_TRY(usw_chirp_declare(job, choice, footprint, &plan->chirp));
     /* The staged paths have cdmt's one block of input and one of output. */
     const int64_t slots = job->options->path == USW_PATH_TUNED ? 2 : 1,
-                  samples = chirp->nforward * chirp->per_segment;
+                  samples = chirp->round * chirp->per_segment;
     const usw_layout layout =
         usw_observation_layout(plan->observation, chirp->capacity, chirp->capacity / chirp->nbin);
     plan->feed = usw_feed_declare(footprint, job->target, layout, slots, false);
@@ -67,7 +67,8 @@ usw_status usw_coherent_planner(usw_observation *observation, const usw_dm_list 
                                         .real_samples = usw_observation_layout(observation, 1, 1).nparts == 1,
                                         .nchan = options->nchan,
                                         .ndec = options->ndec,
-                                        .bits = options->bits}};
+                                        .bits = options->bits,
+                                        .in_rounds = run->path == USW_PATH_TUNED}};
     USW_TRY(usw_chirp_choose(&plan->job, choice));
     const double samples = (double)header->nsamples * (double)header->nchans * (double)(dms->count + 4);
     *planner = (usw_planner){plan, declare, shrink, variants,

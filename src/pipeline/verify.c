@@ -131,14 +131,14 @@ static void compare_power(usw_verifier *verifier, int bits, usw_scale scale, con
 }
 
 usw_status usw_verify_power(usw_verifier *verifier, usw_device *device, const usw_chirp_plan *plan,
-                            const usw_fed *fed, size_t trial, int64_t ntrials, const usw_power_target *target)
+                            const usw_fed *fed, int64_t first_segment, int64_t segments, size_t trial,
+                            int64_t ntrials, const usw_power_target *target)
 {
     if (!fed->host || !is_chosen(verifier))
         return USW_OK;
     usw_random random = {(uint64_t)verifier->offered};
-    const int64_t which = pick(&random, ntrials),
-                  segment = pick(&random, usw_channeliser_segments(plan, &fed->request));
-    channel_pick at = {.start = segment * usw_channeliser_stride(plan, &fed->request),
+    const int64_t which = pick(&random, ntrials), segment = pick(&random, segments);
+    channel_pick at = {.start = (first_segment + segment) * usw_channeliser_stride(plan, &fed->request),
                        .sub = pick(&random, plan->job.header->nchans),
                        .dm = plan->job.dms->trials[trial + (size_t)which].dm};
     int64_t row;

@@ -20,7 +20,8 @@ typedef struct {
 usw_status usw_verify_series(usw_verifier *verifier, usw_device *device, const usw_sweep_plan *plan,
                              const usw_tier *tier, usw_ring ring, size_t trial, const usw_planes *series);
 usw_status usw_verify_power(usw_verifier *verifier, usw_device *device, const usw_chirp_plan *plan,
-                            const usw_fed *fed, size_t trial, int64_t ntrials, const usw_power_target *power);
+                            const usw_fed *fed, int64_t first_segment, int64_t segments, size_t trial,
+                            int64_t ntrials, const usw_power_target *power);
 
 /* Adds the checks to the report. Fails if their relative rms error is over the stated 1e-3. */
 usw_status usw_verifier_verdict(const usw_verifier *verifier, usw_run_report *report);

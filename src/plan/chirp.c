@@ -161,18 +161,19 @@ usw_status usw_chirp_choose(const usw_chirp_job *job, usw_choice *choice)
     /* Enough work to fill the device, and no more. */
     const int64_t points = job->target.gpu ? 1 << 23 : 1 << 21, bytes = job->target.gpu ? 80 << 20 : 16 << 20;
     const int64_t nsub = job->header->nchans, ndm = (int64_t)job->dms->count;
-    int64_t nforward = options->nforward;
-    if (nforward == 0)
-        nforward = usw_min(usw_min(usw_ceil_div(points, plan.nbin * nsub), MAX_BATCH),
-                           usw_ceil_div(job->header->nsamples, plan.step));
+    const int64_t usual = usw_min(usw_min(usw_ceil_div(points, plan.nbin * nsub), MAX_BATCH),
+                                  usw_ceil_div(job->header->nsamples, plan.step));
+    const int64_t nforward = options->nforward > 0 ? options->nforward : usual;
+    const int64_t round = job->in_rounds ? usw_min(nforward, usual) : nforward;
     const int64_t batch =
-        usw_clamp(bytes / plan.rows / (nforward * plan.per_segment * job->bits / 8), 8, MAX_BATCH);
+        usw_clamp(bytes / plan.rows / (round * plan.per_segment * job->bits / 8), 8, MAX_BATCH);
     *choice = (usw_choice){.nbin = plan.nbin,
                            .nforward = nforward,
                            .chan_batch = nsub,
                            .dm_batch = tuned ? usw_ceil_div(ndm, usw_ceil_div(ndm, batch)) : 1,
                            .fused = tuned,
-                           .own_fft = !options->cufft};
+                           .own_fft = !options->cufft,
+                           .level = job->in_rounds ? round : 0};
     return USW_OK;
 }
 
@@ -181,8 +182,8 @@ bool usw_chirp_shrink(const usw_chirp_job *job, usw_choice *choice)
     const bool tuned = job->options->path == USW_PATH_TUNED, free_nforward = job->options->nforward == 0;
     /* Batches of subbands come late, since every batch of DMs must then repeat the forward transforms. */
     return usw_reduce(&choice->dm_batch, 8) || (free_nforward && usw_reduce(&choice->nforward, 1)) ||
-           usw_reduce(&choice->dm_batch, 2) || (tuned && usw_reduce(&choice->chan_batch, 1)) ||
-           usw_reduce(&choice->dm_batch, 1);
+           (job->in_rounds && usw_reduce(&choice->level, 1)) || usw_reduce(&choice->dm_batch, 2) ||
+           (tuned && usw_reduce(&choice->chan_batch, 1)) || usw_reduce(&choice->dm_batch, 1);
 }
 
 static usw_status check_own_fft(const usw_chirp_plan *plan)
@@ -199,7 +200,7 @@ static usw_status check_own_fft(const usw_chirp_plan *plan)
 static void declare_buffers(usw_chirp_plan *plan, usw_footprint *footprint)
 {
     const int64_t nsub = plan->job.header->nchans, ndm = (int64_t)plan->job.dms->count;
-    const int64_t transforms = plan->nforward * plan->sub_batch, points = transforms * plan->nbin;
+    const int64_t transforms = plan->round * plan->sub_batch, points = transforms * plan->nbin;
     const bool own = plan->own_fft;
     plan->channels =
         usw_footprint_buffer(footprint, "tables", nsub * plan->pieces, sizeof(usw_chirp_channel));
@@ -225,7 +226,9 @@ usw_status usw_chirp_declare(const usw_chirp_job *job, const usw_choice *choice,
                              usw_chirp_plan *plan)
 {
     USW_TRY(lay_out(job, choice->nbin, plan));
-    plan->nforward = choice->nforward;
+    plan->nforward = plan->round = choice->nforward;
+    if (job->in_rounds && job->options->nforward > 0)
+        plan->round = usw_ceil_div(plan->nforward, usw_ceil_div(plan->nforward, choice->level));
     plan->sub_batch =
         usw_ceil_div(job->header->nchans, usw_ceil_div(job->header->nchans, choice->chan_batch));
     plan->dm_batch = usw_min(choice->dm_batch, (int64_t)job->dms->count);

@@ -20,6 +20,7 @@ typedef struct {
     int64_t ndec;      /* detected samples averaged into one */
     int64_t multiple;  /* a segment's output samples are a multiple of this; 0 for any */
     int bits;          /* of the output, which decides how many DMs make a good batch */
+    bool in_rounds;    /* the caller can take a block in several rounds, of at most choice.level segments */
 } usw_chirp_job;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     int64_t pieces;      /* backward transforms to a forward one: nchan, or twice that for real samples */
     int64_t per_segment; /* output samples */
     int64_t nforward, sub_batch, dm_batch;
+    int64_t round;    /* segments transformed at once: nforward, or fewer in_rounds */
     int64_t capacity; /* input samples in a block */
     /* The output: a falling band of evenly spaced channels, in which gaps between subbands are blank rows. */
     int64_t rows;

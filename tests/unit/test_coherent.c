@@ -88,7 +88,7 @@ static void gaps_between_subbands_become_blank_channels(void **state)
 
 static void the_fused_kernel_agrees_with_the_staged_ones_at_every_length(void **state)
 {
-    const test_input input = noise_voltages(3, 1, 20011, 8, 400, 1);
+    const test_input input = noise_voltages(3, 1, 9011, 8, 400, 1);
     for (int64_t length = 256; length <= 16384; length *= 2) {
         const usw_coherent_options shape = {2, length == 1024 ? 8 : 1, 32};
         usw_run_options run = test_options(state);
@@ -121,7 +121,7 @@ static void check_levels(const gathered *got, int64_t first, int64_t count)
 /* Rounding may move a sample across a level; one in a thousand would be a difference of 3e-4. */
 static void bytes_depend_on_neither_nforward_nor_the_limit(void **state)
 {
-    const test_input input = noise_voltages(4, 3, 100003, 8, 300, 1);
+    const test_input input = noise_voltages(4, 2, 70003, 8, 300, 1);
     const usw_coherent_options shape = {4, 2, 8};
     usw_run_options run = test_options(state);
     run.nbin = 2048;
@@ -130,18 +130,20 @@ static void bytes_depend_on_neither_nforward_nor_the_limit(void **state)
     for (int variant = 0; variant < 3; variant++) {
         usw_run_report report;
         run.nforward = variant == 0 ? 7 : variant - 1;
-        run.memory_limit = variant == 2 ? 110 * 1024 : 0;
+        const size_t limits[] = {400 << 10, 0,
+                                 80 << 10}; /* several rounds to a block; none; batches of subbands */
+        run.memory_limit = limits[variant];
         run.path = variant == 1 ? USW_PATH_LEGACY : USW_PATH_TUNED;
         const gathered other = run_job(&input, shape, &run, &report);
         assert_below(gathered_difference(&other, &usual, dms.count), 3e-4);
-        assert_true(variant < 2 || report.planned_bytes <= run.memory_limit);
+        assert_true(variant == 1 || report.planned_bytes <= run.memory_limit);
     }
     usw_observation_close(input.observation);
 }
 
 static void levels_follow_the_gain_from_interval_to_interval(void **state)
 {
-    test_input input = noise_voltages(5, 1, 300000, 32, 1400, 1);
+    test_input input = noise_voltages(5, 1, 245000, 32, 1400, 1);
     usw_header slow = *input.header; /* so that the two intervals take few samples */
     usw_observation *observation = input.observation;
     slow.tsamp = 250e-6;
@@ -151,9 +153,9 @@ static void levels_follow_the_gain_from_interval_to_interval(void **state)
     assert_ok(usw_observation_borrow(&slow, input.samples, &input.observation));
     usw_run_options run = test_options(state);
     run.nbin = 1024;
-    const gathered got = run_job(&input, (usw_coherent_options){1, 2, 8}, &run, NULL);
-    check_levels(&got, 0, 70000);
-    check_levels(&got, 80000, 70000);
+    const gathered got = run_job(&input, (usw_coherent_options){1, 1, 8}, &run, NULL);
+    check_levels(&got, 0, 110000);
+    check_levels(&got, 130000, 110000);
     usw_observation_close(input.observation);
     usw_observation_close(observation);
 }

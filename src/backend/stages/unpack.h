@@ -21,7 +21,7 @@ typedef struct {
     usw_layout layout;
     const uint8_t *block;
     int pol;
-    int64_t first_chan, nchans, segments, stride, length;
+    int64_t first_chan, nchans, first_segment, segments, stride, length;
     usw_complex *out;
     unsigned long long
         *nonfinite; /* added to for samples [overlap, overlap + stride) of a segment; or NULL */
@@ -68,8 +68,9 @@ USW_INLINE usw_complex usw_block_voltage(const usw_layout *layout, const uint8_t
 USW_INLINE usw_complex usw_unpacked_voltage(const usw_voltage_args *args, int64_t segment, int64_t index,
                                             int64_t chan, unsigned *bad)
 {
-    usw_complex value = usw_block_voltage(&args->layout, args->block, segment * args->stride + index,
-                                          args->first_chan + chan, args->pol);
+    usw_complex value =
+        usw_block_voltage(&args->layout, args->block, (args->first_segment + segment) * args->stride + index,
+                          args->first_chan + chan, args->pol);
     if (!usw_is_finite(value.re) || !usw_is_finite(value.im)) {
         *bad += index >= args->overlap && index < args->overlap + args->stride;
         value.re = value.im = 0;
