@@ -163,6 +163,7 @@ static void refine(usw_pulse_refiner *refiner, int64_t index)
     cutout->end =
         (int)usw_clamp((end - window->first) / window->factor + 1, cutout->first, USW_CUTOUT_COLUMNS);
     usw_cutout_integrate(cutout);
+    usw_cutout_detrend(cutout, refiner->pulses[index]);
     usw_cutout_measure(cutout, refiner->pulses[index]);
     usw_cutout_draw(cutout, refiner->pulses[index]);
 }

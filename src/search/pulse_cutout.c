@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/median.h"
 #include "base/numbers.h"
 
 enum { COLUMNS = USW_CUTOUT_COLUMNS, DM_STEPS = 12 /* on each side */ };
@@ -42,6 +43,42 @@ void usw_cutout_dedisperse(const usw_cutout *cutout, double dm, int first, int c
 {
     for (int s = 0; s < cutout->subbands; s++)
         usw_cutout_add_subband(cutout, s, dm, first, count, sums);
+}
+
+/* The running median of the means of `cells` stretches, over 15 of them or as few as 7 near an end. */
+static void running_median(const float *sums, int cell, int cells, float *medians)
+{
+    for (int c = 0; c < cells; c++) {
+        float means[15];
+        const int count = (int)usw_min(2 * usw_clamp(usw_min(c, cells - 1 - c), 3, 7) + 1, cells);
+        const float *from = sums + usw_clamp(c - count / 2, 0, cells - count) * cell;
+        for (int i = 0; i < count; i++, from += cell)
+            means[i] = (from[cell] - from[0]) / (float)cell;
+        medians[c] = usw_median(means, count);
+    }
+}
+
+void usw_cutout_detrend(usw_cutout *cutout, const usw_pulse *pulse)
+{
+    enum { SHORTEST = 32 };
+    const int cell = (int)usw_clamp(llrint(3 * pulse->width_s / cutout->column_s), SHORTEST, COLUMNS / 8);
+    const int count = cutout->end - cutout->first, cells = (count - 1) / cell;
+    if (cells < 5)
+        return;
+    float sums[COLUMNS] = {0}, medians[COLUMNS / SHORTEST];
+    usw_cutout_dedisperse(cutout, pulse->dm, cutout->first, count, sums);
+    running_median(sums, cell, cells, medians);
+    /* Each subband loses an equal share of the baseline's running sum. */
+    double sum = 0;
+    for (int i = 0; i < COLUMNS - cutout->first; i++) {
+        const double at = fmin(fmax((i + 0.5) / cell - 0.5, 0), cells - 1);
+        const int c = (int)usw_min((int)at, cells - 2);
+        sums[i] = (float)(sum / cutout->subbands);
+        sum += i < count - 1 ? medians[c] + (medians[c + 1] - medians[c]) * (at - c) : 0;
+    }
+    for (int64_t s = 0; s < cutout->subbands; s++)
+        for (int i = cutout->first; i < COLUMNS; i++)
+            cutout->values[s * COLUMNS + i] -= sums[i - cutout->first];
 }
 
 /* The mean and deviation of the boxcars within 3.5 sigma, starting from `guess`; from all if its sigma is

@@ -31,6 +31,9 @@ void usw_cutout_dedisperse(const usw_cutout *cutout, double dm, int first, int c
 void usw_cutout_add_subband(const usw_cutout *cutout, int subband, double dm, int first, int count,
                             float *sums);
 
+/* Takes out the baseline of the series at the pulse's DM, on the scale that detection uses for its width. */
+void usw_cutout_detrend(usw_cutout *cutout, const usw_pulse *pulse);
+
 /* The level of one column, and the noise in a boxcar, of the dedispersed series. */
 typedef struct {
     double level, sigma;

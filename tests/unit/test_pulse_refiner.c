@@ -134,6 +134,19 @@ static void images_show_the_pulse_where_their_axes_say(void **state)
     }
 }
 
+static void drift_is_not_noise(void **state)
+{
+    static const burst truth = {100, 1, 1e-3, 25}, found = {102, 0.999, 3.2e-3, 12};
+    const filterbank data = make(false, &truth, 1);
+    for (int64_t i = 0; i < (int64_t)NCHANS * LENGTH; i++)
+        data.channels[i] += (float)(0.3 * sin((double)(i % LENGTH) / 700));
+    usw_pulse *pulse = detections(&found, 1);
+    assert_ok(try_refine(state, &data, 5000, pulse, 1, -1));
+    assert_near(pulse->dm, 100, 0.6);
+    assert_near(pulse->snr, 23, 3);
+    usw_pulses_free(pulse, 1);
+}
+
 static void what_the_channels_do_not_show_stands(void **state)
 {
     static const burst found[] = {{100, 1, 2e-3, 12}, {100, 50, 2e-3, 12}, {5000, 1, 2e-3, 12}};
@@ -167,6 +180,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_BOTH(rough_detections_come_out_true),
         ON_BOTH(images_show_the_pulse_where_their_axes_say),
+        ON_CPU(drift_is_not_noise),
         ON_BOTH(what_the_channels_do_not_show_stands),
         ON_CPU(limits_and_failed_allocations_are_reported),
     };
