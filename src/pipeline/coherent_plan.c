@@ -67,9 +67,8 @@ usw_status usw_coherent_planner(usw_observation *observation, const usw_dm_list 
                                         .real_samples = usw_observation_layout(observation, 1, 1).nparts == 1,
                                         .nchan = options->nchan,
                                         .ndec = options->ndec,
-                                        .bits = options->bits,
-                                        .in_rounds = run->path == USW_PATH_TUNED}};
-    USW_TRY(usw_chirp_choose(&plan->job, choice));
+                                        .bits = options->bits}};
+    USW_TRY(usw_chirp_choose_rounds(&plan->job, choice));
     const double samples = (double)header->nsamples * (double)header->nchans * (double)(dms->count + 4);
     *planner = (usw_planner){plan, declare, shrink, variants,
                              .expected_seconds = samples * (target.gpu ? 7e-12 : 1e-9)};

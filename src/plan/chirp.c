@@ -152,7 +152,7 @@ static bool can_fuse(const usw_chirp_plan *plan)
            (!target.gpu || usw_fused_shared_bytes(length) <= target.shared_bytes);
 }
 
-usw_status usw_chirp_choose(const usw_chirp_job *job, usw_choice *choice)
+static usw_status choose(const usw_chirp_job *job, bool in_rounds, usw_choice *choice)
 {
     usw_chirp_plan plan;
     const usw_run_options *options = job->options;
@@ -164,7 +164,7 @@ usw_status usw_chirp_choose(const usw_chirp_job *job, usw_choice *choice)
     const int64_t usual = usw_min(usw_min(usw_ceil_div(points, plan.nbin * nsub), MAX_BATCH),
                                   usw_ceil_div(job->header->nsamples, plan.step));
     const int64_t nforward = options->nforward > 0 ? options->nforward : usual;
-    const int64_t round = job->in_rounds ? usw_min(nforward, usual) : nforward;
+    const int64_t round = in_rounds ? usw_min(nforward, usual) : nforward;
     const int64_t batch =
         usw_clamp(bytes / plan.rows / (round * plan.per_segment * job->bits / 8), 8, MAX_BATCH);
     *choice = (usw_choice){.nbin = plan.nbin,
@@ -173,8 +173,18 @@ usw_status usw_chirp_choose(const usw_chirp_job *job, usw_choice *choice)
                            .dm_batch = tuned ? usw_ceil_div(ndm, usw_ceil_div(ndm, batch)) : 1,
                            .fused = tuned,
                            .own_fft = !options->cufft,
-                           .level = job->in_rounds ? round : 0};
+                           .level = in_rounds ? round : 0};
     return USW_OK;
+}
+
+usw_status usw_chirp_choose(const usw_chirp_job *job, usw_choice *choice)
+{
+    return choose(job, false, choice);
+}
+
+usw_status usw_chirp_choose_rounds(const usw_chirp_job *job, usw_choice *choice)
+{
+    return choose(job, job->options->path == USW_PATH_TUNED && job->options->nforward > 0, choice);
 }
 
 bool usw_chirp_shrink(const usw_chirp_job *job, usw_choice *choice)
@@ -182,7 +192,7 @@ bool usw_chirp_shrink(const usw_chirp_job *job, usw_choice *choice)
     const bool tuned = job->options->path == USW_PATH_TUNED, free_nforward = job->options->nforward == 0;
     /* Batches of subbands come late, since every batch of DMs must then repeat the forward transforms. */
     return usw_reduce(&choice->dm_batch, 8) || (free_nforward && usw_reduce(&choice->nforward, 1)) ||
-           (job->in_rounds && usw_reduce(&choice->level, 1)) || usw_reduce(&choice->dm_batch, 2) ||
+           usw_reduce(&choice->level, 1) || usw_reduce(&choice->dm_batch, 2) ||
            (tuned && usw_reduce(&choice->chan_batch, 1)) || usw_reduce(&choice->dm_batch, 1);
 }
 
@@ -227,7 +237,7 @@ usw_status usw_chirp_declare(const usw_chirp_job *job, const usw_choice *choice,
 {
     USW_TRY(lay_out(job, choice->nbin, plan));
     plan->nforward = plan->round = choice->nforward;
-    if (job->in_rounds && job->options->nforward > 0)
+    if (choice->level > 0)
         plan->round = usw_ceil_div(plan->nforward, usw_ceil_div(plan->nforward, choice->level));
     plan->sub_batch =
         usw_ceil_div(job->header->nchans, usw_ceil_div(job->header->nchans, choice->chan_batch));

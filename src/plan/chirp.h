@@ -20,7 +20,6 @@ typedef struct {
     int64_t ndec;      /* detected samples averaged into one */
     int64_t multiple;  /* a segment's output samples are a multiple of this; 0 for any */
     int bits;          /* of the output, which decides how many DMs make a good batch */
-    bool in_rounds;    /* the caller can take a block in several rounds, of at most choice.level segments */
 } usw_chirp_job;
 
 typedef struct {
@@ -29,7 +28,7 @@ typedef struct {
     int64_t pieces;      /* backward transforms to a forward one: nchan, or twice that for real samples */
     int64_t per_segment; /* output samples */
     int64_t nforward, sub_batch, dm_batch;
-    int64_t round;    /* segments transformed at once: nforward, or fewer in_rounds */
+    int64_t round;    /* segments transformed at once: nforward, or at most choice.level if that is not 0 */
     int64_t capacity; /* input samples in a block */
     /* The output: a falling band of evenly spaced channels, in which gaps between subbands are blank rows. */
     int64_t rows;
@@ -42,6 +41,10 @@ typedef struct {
 /* The top of the ladder, which refuses settings that cannot work, and each step down. */
 usw_status usw_chirp_choose(const usw_chirp_job *job, usw_choice *choice);
 bool usw_chirp_shrink(const usw_chirp_job *job, usw_choice *choice);
+
+/* Another top, for a caller that can take a block in several rounds: a large nforward then costs only its
+ * input. */
+usw_status usw_chirp_choose_rounds(const usw_chirp_job *job, usw_choice *choice);
 
 /* Declares buffers that must last for a pass, in the current scope. */
 usw_status usw_chirp_declare(const usw_chirp_job *job, const usw_choice *choice, usw_footprint *footprint,
