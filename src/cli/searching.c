@@ -52,7 +52,7 @@ void cli_search_options(cli_search *search, int groups, cli_option *table)
         {"accel", 0, &cli_amount, &options->max_acceleration, "M_S2",
          "search accelerations up to this, of either sign"},
         {"only", 0, &only_type, options, "periodic|pulses", "run one of the two searches"},
-        {"harmonics", 0, &harmonics_type, &options->harmonics, "N", "the most that are summed (default: 16)"},
+        {"harmonics", 0, &harmonics_type, &options->harmonics, "N", "the most that are summed (default: 32)"},
         {"min-period", 0, &cli_amount, &options->min_period, "S", "shortest period (default: 0.0005)"},
         {"max-period", 0, &cli_amount, &options->max_period, "S",
          "longest period (default: a fifth of the data)"},

@@ -18,7 +18,7 @@ void usw_search_options_init(usw_search_options *options)
                                     .periodic = true,
                                     .single_pulses = true,
                                     .min_period = 0.5e-3,
-                                    .harmonics = 16,
+                                    .harmonics = 32,
                                     .max_width = 0.5,
                                     .fold = -1,
                                     .refine = -1,

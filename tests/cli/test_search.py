@@ -41,7 +41,7 @@ def test_a_search_finds_each_signal_once_and_says_how(observed, tmp_path, device
     assert all(words in printed for words in ("23.", "out/report.html", "Saved against legacy", "Verified"))
     run = run_json(tmp_path / "out")
     assert run["format_version"] == 1 and run["inputs"][0]["files"] == ["a.fil"]
-    assert run["settings"]["harmonics"] == 16 and run["settings"]["clean"]
+    assert run["settings"]["harmonics"] == 32 and run["settings"]["clean"]
     assert sum(step["count"] for step in run["dm_plan"]["dms"]) == run["dm_plan"]["trials"] > 50
     assert run["memory"]["passes"] == 3 and run["memory"]["planned_bytes"] < run["memory"]["legacy_bytes"]
     assert run["time"]["stages_s"]["unpack"] > 0
