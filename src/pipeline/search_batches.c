@@ -126,7 +126,7 @@ static usw_status run_batches(batch *self, double share)
     if (plan->swept)
         USW_TRY(usw_dedisperser_create(run->job->workspace, &plan->sweep, &self->dedisperser));
     for (self->first = trials->first; self->first < end; self->first = self->end) {
-        self->end = usw_search_batch_end(plan, self->first, NULL);
+        self->end = usw_search_batch_end(plan, self->first);
         const double part = per_cost * usw_trials_cost(trials, self->first, self->end);
         usw_meter_step(run->meter, part * dedispersing_part(plan));
         USW_TRY(plan->swept ? dedisperse(self) : copy_series(self));

@@ -2,78 +2,70 @@
 
 enum { FEWEST_VALUES = 1 << 12, MOST_CUTS = 26 };
 
-/* One kind of economy. It changes `sizes` and returns what that costs, or returns 0 if it has no more to
- * give. A cost of 1 is that of doubling the passes over the input. */
-typedef double (*economy)(const usw_search_ladder *ladder, const usw_search_plan *plan,
-                          usw_search_sizes *sizes);
-
 #define SCRATCH_COST (1.0 / 12) /* of halving a stage's working buffers */
 
-static double more_batches(const usw_search_ladder *ladder, const usw_search_plan *plan,
-                           usw_search_sizes *sizes)
+/* Each economy changes `sizes` and returns what that costs, or returns 0 if it has no more to give. A cost of
+ * 1 is that of doubling the passes over the input. `plan` is that of the rung above. */
+
+static double more_batches(const usw_search_plan *plan, usw_search_sizes *sizes)
 {
-    (void)ladder;
     const int64_t before = sizes->splits;
-    if (before >= (int64_t)plan->share.count)
+    if (plan->sweep.job.max_trials <= 1 || before >= (int64_t)plan->share.count)
         return 0;
     sizes->splits += 1 + before / 8;
     /* Stored power is read again far more cheaply than the input. */
     return (1 - (double)before / (double)sizes->splits) * (sizes->channels.stored > 0 ? 0.5 : 1);
 }
 
-static double fewer_stored(const usw_search_ladder *ladder, const usw_search_plan *plan,
-                           usw_search_sizes *sizes)
+static double fewer_stored(const usw_search_plan *plan, usw_search_sizes *sizes)
 {
     (void)plan;
-    const int64_t before = sizes->channels.stored;
-    if (before == 0)
+    if (sizes->channels.stored == 0)
         return 0;
-    /* Without a store, every batch repeats the coherent stage, so they start again as few. */
-    if (--sizes->channels.stored == 0)
-        sizes->splits = ladder->rungs[0].splits;
-    return 1 / (double)before;
+    return 1 / (double)sizes->channels.stored--;
 }
 
-static double smaller_blocks(const usw_search_ladder *ladder, const usw_search_plan *plan,
-                             usw_search_sizes *sizes)
+static double read_again(const usw_search_plan *plan, usw_search_sizes *sizes)
 {
-    (void)ladder, (void)plan;
+    (void)plan;
+    const bool resident = sizes->channels.resident;
+    sizes->channels.resident = false;
+    return resident ? 4 : 0;
+}
+
+static double smaller_blocks(const usw_search_plan *plan, usw_search_sizes *sizes)
+{
+    (void)plan;
     sizes->channels.values /= 2;
     return sizes->channels.values >= FEWEST_VALUES ? 2 * SCRATCH_COST : 0;
 }
 
-static double smaller_chirps(const usw_search_ladder *ladder, const usw_search_plan *plan,
-                             usw_search_sizes *sizes)
+static double smaller_chirps(const usw_search_plan *plan, usw_search_sizes *sizes)
 {
-    (void)ladder;
     const bool shrunk = plan->channels.voltages &&
                         usw_chirp_shrink(&plan->channels.detector.chirp.job, &sizes->channels.chirp);
     return shrunk ? SCRATCH_COST : 0;
 }
 
-static double smaller_sweep(const usw_search_ladder *ladder, const usw_search_plan *plan,
-                            usw_search_sizes *sizes)
+static double smaller_sweep(const usw_search_plan *plan, usw_search_sizes *sizes)
 {
-    (void)ladder;
     return plan->swept && usw_sweep_shrink(&plan->sweep.job, &sizes->sweep) ? 2 * SCRATCH_COST : 0;
 }
 
-static double smaller_searches(const usw_search_ladder *ladder, const usw_search_plan *plan,
-                               usw_search_sizes *sizes)
+static double smaller_searches(const usw_search_plan *plan, usw_search_sizes *sizes)
 {
-    (void)ladder;
     return plan->ntiers > 0 && ++sizes->search_cuts <= MOST_CUTS ? SCRATCH_COST : 0;
 }
 
-static double fewer_followed(const usw_search_ladder *ladder, const usw_search_plan *plan,
-                             usw_search_sizes *sizes)
+static double fewer_followed(const usw_search_plan *plan, usw_search_sizes *sizes)
 {
-    (void)ladder, (void)plan;
+    (void)plan;
     return ++sizes->follow_cuts <= 6 ? 0.5 : 0;
 }
 
-static const economy economies[] = {more_batches,  fewer_stored,     smaller_blocks, smaller_chirps,
-                                    smaller_sweep, smaller_searches, fewer_followed};
+static double (*const economies[])(const usw_search_plan *plan, usw_search_sizes *sizes) = {
+    more_batches,   fewer_stored,  read_again,       smaller_blocks,
+    smaller_chirps, smaller_sweep, smaller_searches, fewer_followed};
 
 /* Scopes that share bytes hide one another's savings, so a quarter of what is hidden counts too. */
 static double weigh(const usw_search_job *job, const usw_search_sizes *sizes, usw_search_plan *plan)
@@ -88,6 +80,19 @@ static double weigh(const usw_search_job *job, const usw_search_sizes *sizes, us
     return 0.75 * (double)footprint.total_bytes + 0.25 * all;
 }
 
+/* Giving up the resident input or the stored power frees so much that the lesser economies are taken back. */
+static void start_afresh(const usw_search_sizes *top, const usw_search_sizes *before, usw_search_sizes *sizes)
+{
+    const usw_channels_choice chosen = sizes->channels;
+    const bool unstored = before->channels.stored > 0 && chosen.stored == 0;
+    if (!unstored && before->channels.resident == chosen.resident)
+        return;
+    *sizes = *top;
+    sizes->channels.resident = chosen.resident;
+    if (unstored)
+        sizes->channels.stored = 0;
+}
+
 static bool shrink(void *context, usw_choice *choice)
 {
     usw_search_ladder *ladder = context;
@@ -97,30 +102,27 @@ static bool shrink(void *context, usw_choice *choice)
     usw_search_sizes *next = &ladder->rungs[choice->level + 1];
     usw_search_plan plan, tried;
     const double weight = weigh(&ladder->job, current, &plan);
+    unsigned spent = current->spent;
     double best = 0;
     for (size_t i = 0; i < USW_COUNT(economies); i++) {
         usw_search_sizes sizes = *current;
-        double cost, saved = 0;
+        double cost = !(spent >> i & 1), saved = 0;
         /* A step may save nothing where the next would. */
-        while (!(saved > 0) && (cost = economies[i](ladder, &plan, &sizes)) > 0)
+        while (cost > 0 && !(saved > 0) && (cost = economies[i](&plan, &sizes)) > 0)
             saved = weight - weigh(&ladder->job, &sizes, &tried);
-        if (saved > 0 && saved / cost > best) {
+        if (!(saved > 0)) {
+            spent |= 1U << i;
+        } else if (saved / cost > best) {
             best = saved / cost;
             *next = sizes;
         }
     }
-    if (current->channels.resident) {
-        /* Reading the input anew makes every pass several times dearer, but frees room for fewer of them. */
-        usw_search_sizes sizes = *current;
-        sizes.channels.resident = false;
-        if ((weight - weigh(&ladder->job, &sizes, &tried)) / 4 >= best) {
-            *next = ladder->rungs[0];
-            next->channels.resident = false;
-            best = 1;
-        }
-    }
-    choice->level += best > 0;
-    return best > 0;
+    if (best == 0)
+        return false;
+    next->spent = spent;
+    start_afresh(&ladder->rungs[0], current, next);
+    choice->level++;
+    return true;
 }
 
 static usw_status declare(void *context, const usw_choice *choice, usw_footprint *footprint)

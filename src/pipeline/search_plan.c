@@ -53,9 +53,8 @@ const usw_search_tier *usw_search_tier_of(const usw_search_plan *plan, size_t tr
     return tier;
 }
 
-size_t usw_search_batch_end(const usw_search_plan *plan, size_t first, int64_t *floats)
+static size_t fill_batch(const usw_search_plan *plan, size_t first, size_t limit, int64_t *floats)
 {
-    const size_t limit = usw_trials_group_end(plan->job.trials, first);
     size_t end = first;
     int64_t used = 0;
     for (bool more = true; more && end < limit;) {
@@ -66,9 +65,14 @@ size_t usw_search_batch_end(const usw_search_plan *plan, size_t first, int64_t *
         used += taken * tier->pitch;
         more = taken == left && !plan->tiers_apart;
     }
-    if (floats)
-        *floats = used;
+    *floats = used;
     return end;
+}
+
+size_t usw_search_batch_end(const usw_search_plan *plan, size_t first)
+{
+    int64_t floats;
+    return fill_batch(plan, first, usw_trials_group_end(plan->job.trials, first), &floats);
 }
 
 /* Counts the batches for plan->room, cuts that to what they use, and returns the most trials in one. */
@@ -77,9 +81,11 @@ static int64_t walk_batches(usw_search_plan *plan)
     const usw_trials *trials = plan->job.trials;
     int64_t most_floats = 0, most_trials = 0;
     plan->batches = 0;
-    for (size_t first = trials->first, end; first < trials->first + trials->count; first = end) {
+    for (size_t first = trials->first, end, limit = 0; first < trials->first + trials->count; first = end) {
         int64_t floats;
-        end = usw_search_batch_end(plan, first, &floats);
+        if (first >= limit)
+            limit = usw_trials_group_end(trials, first);
+        end = fill_batch(plan, first, limit, &floats);
         most_floats = usw_max(most_floats, floats);
         most_trials = usw_max(most_trials, (int64_t)(end - first));
         plan->batches++;

@@ -31,6 +31,7 @@ typedef struct {
     int64_t splits;  /* batches for the trials of one coherent DM, or of a filterbank */
     int search_cuts; /* halvings of the series that are searched at once */
     int follow_cuts; /* halvings of the candidates and pulses that are followed up at once */
+    unsigned spent;  /* a bit for each of the ladder's economies that has no more to give */
 } usw_search_sizes;
 
 /* A run of trials with the same downsampling. */
@@ -65,8 +66,8 @@ usw_status usw_search_choose(const usw_search_job *job, usw_search_sizes *sizes)
 usw_status usw_search_declare(const usw_search_job *job, const usw_search_sizes *sizes,
                               usw_footprint *footprint, usw_search_plan *plan);
 
-/* The end of the batch that begins at trial `first`. `floats`, which may be NULL, gets its size. */
-size_t usw_search_batch_end(const usw_search_plan *plan, size_t first, int64_t *floats);
+/* The end of the batch that begins at trial `first`. */
+size_t usw_search_batch_end(const usw_search_plan *plan, size_t first);
 
 const usw_search_tier *usw_search_tier_of(const usw_search_plan *plan, size_t trial);
 
