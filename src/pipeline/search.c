@@ -172,6 +172,8 @@ static usw_status describe(search *self, const usw_run_options *run, usw_device 
     USW_TRY(usw_describe(&planner, device, run->memory_limit, &self->choice, plan));
     describe_transforms(&self->ladder.plan, &plan->nbin, &plan->overlap, &plan->nforward);
     plan->passes = usw_search_passes(&self->ladder.plan);
+    plan->ndm = (int64_t)self->record.trials.count;
+    plan->nchan = self->record.trials.nchan;
     plan->host_bytes += HITS_HOST_BYTES;
     return USW_OK;
 }

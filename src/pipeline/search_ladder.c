@@ -22,7 +22,9 @@ static double fewer_stored(const usw_search_plan *plan, usw_search_sizes *sizes)
     (void)plan;
     if (sizes->channels.stored == 0)
         return 0;
-    return 1 / (double)sizes->channels.stored--;
+    const int64_t before = sizes->channels.stored--;
+    /* The last is worth more, since without it every batch repeats the coherent stage. */
+    return before == 1 ? 4 : 1 / (double)before;
 }
 
 static double read_again(const usw_search_plan *plan, usw_search_sizes *sizes)
