@@ -11,7 +11,8 @@
 enum {
     FEWEST_ROWS = 32, /* for cleaning, and for a DM to be measured */
     MOST_ROWS = 4096,
-    MOST_NDEC = 4096 /* beyond it, the noise is too small for the 8 bits that hold the power */
+    FEWEST_SAMPLES = 256, /* a mere snippet of voltages is searched at a finer resolution */
+    MOST_NDEC = 4096      /* beyond it, the noise is too small for the 8 bits that hold the power */
 };
 
 /* Seconds across one channel, for a unit of DM. */
@@ -26,7 +27,8 @@ static void choose_shape(const usw_header *input, const usw_search_options *opti
     double top, bottom;
     usw_band_edges(input, &top, &bottom);
     const double tsamp = 1e-6 / fabs(input->foff); /* of complex samples */
-    const double longest = LONGEST_SAMPLE_S * fmax(1, pow(LOW_BAND_MHZ / bottom, 3));
+    const double longest = fmin(LONGEST_SAMPLE_S * fmax(1, pow(LOW_BAND_MHZ / bottom, 3)),
+                                (double)input->nsamples * input->tsamp / FEWEST_SAMPLES);
     int64_t factor = 1;
     while (factor < USW_MAX_NBIN && 2 * (double)factor * tsamp <= longest)
         factor *= 2;
