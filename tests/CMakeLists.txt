@@ -41,3 +41,6 @@ endforeach()
 file(GLOB examples CONFIGURE_DEPENDS ../examples/*.c)
 add_library(examples OBJECT ${examples})
 target_include_directories(examples PRIVATE ../include)
+
+# These read the GPU's free memory from the driver, and one of them fills it.
+set_tests_properties(test_fft cli_memory PROPERTIES RUN_SERIAL ON)
