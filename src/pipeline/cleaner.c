@@ -139,26 +139,38 @@ void usw_cleaner_destroy(usw_cleaner *cleaner)
 }
 
 /* Spikes go first: a train of them would otherwise be taken for a comb of lines. */
+static usw_status find_common(usw_cleaner *cleaner, const usw_halves *halves, usw_common *common)
+{
+    const usw_cleaner_plan *plan = &cleaner->plan;
+    usw_device *device = cleaner->workspace->device;
+    void *series = buffer(cleaner, plan->series), *spectra = buffer(cleaner, plan->spectra);
+    const size_t bytes = 2 * (size_t)plan->grid.nfft * sizeof(float);
+    USW_TRY(usw_find_spikes(halves, cleaner->scratch, common));
+    USW_TRY(usw_device_copy(device, series, cleaner->series, bytes));
+    USW_TRY(usw_workspace_fft(cleaner->workspace, plan->fft, series, spectra, 2));
+    USW_TRY(usw_device_copy(device, cleaner->spectra, spectra, bytes + 2 * sizeof(usw_complex)));
+    USW_TRY(usw_find_lines(halves, cleaner->spectra, plan->grid.nfft, cleaner->options, device->threads,
+                           cleaner->scratch, common));
+    usw_measure_fills(&plan->grid, halves, device->threads, cleaner->scratch, common);
+    return USW_OK;
+}
+
 static usw_status finish_segment(usw_cleaner *cleaner, int64_t segment)
 {
     const usw_cleaner_plan *plan = &cleaner->plan;
     const usw_clean_grid *grid = &plan->grid;
     usw_device *device = cleaner->workspace->device;
-    void *series = buffer(cleaner, plan->series), *spectra = buffer(cleaner, plan->spectra);
-    const size_t bytes = 2 * (size_t)grid->nfft * sizeof(float);
     USW_TRY(usw_device_copy(device, cleaner->tiles, buffer(cleaner, plan->tiles),
                             (size_t)tiles_in_segment(grid) * sizeof(usw_tile)));
-    USW_TRY(usw_device_copy(device, cleaner->series, series, bytes));
+    USW_TRY(usw_device_copy(device, cleaner->series, buffer(cleaner, plan->series),
+                            2 * (size_t)grid->nfft * sizeof(float)));
     usw_cells_add(&cleaner->cells, segment, cleaner->tiles, device->threads);
     usw_halves halves;
     USW_TRY(usw_halves_restore(grid, cleaner->cells.freqs, segment, cleaner->tiles, cleaner->wanted,
                                cleaner->split, cleaner->unit, cleaner->series, &halves));
-    USW_TRY(usw_find_spikes(&halves, cleaner->scratch, &cleaner->segments[segment]));
-    USW_TRY(usw_device_copy(device, series, cleaner->series, bytes));
-    USW_TRY(usw_workspace_fft(cleaner->workspace, plan->fft, series, spectra, 2));
-    USW_TRY(usw_device_copy(device, cleaner->spectra, spectra, bytes + 2 * sizeof(usw_complex)));
-    return usw_find_lines(&halves, cleaner->spectra, grid->nfft, cleaner->options, device->threads,
-                          cleaner->scratch, &cleaner->segments[segment]);
+    const usw_status status = find_common(cleaner, &halves, &cleaner->segments[segment]);
+    free(halves.offsets);
+    return status;
 }
 
 /* The part of a block from sample `first` to the end of that segment. */
@@ -231,6 +243,8 @@ usw_status usw_cleaner_decide(usw_cleaner *cleaner)
     if (!memchr(cells->masked, false, (size_t)grid->nchans))
         return usw_fail(USW_ERROR_INPUT, "cleaning leaves no channel: each is constant, missing or full of "
                                          "interference; --no-clean uses the data as they are");
+    for (int64_t s = 0; s < grid->nsegments; s++)
+        usw_settle_fills(cells, s, &cleaner->segments[s]);
     const size_t bytes = (size_t)table_entries(grid) * sizeof(float);
     USW_TRY(usw_device_copy(device, buffer(cleaner, cleaner->plan.levels), cells->levels, bytes));
     USW_TRY(usw_device_copy(device, buffer(cleaner, cleaner->plan.scales), cells->scales, bytes));

@@ -10,7 +10,7 @@
 typedef struct {
     usw_clean_grid grid;
     const double *freqs; /* borrowed */
-    usw_tile *cells;     /* [channel][ncells]; deciding uses them up */
+    usw_tile *cells;     /* [channel][ncells]; deciding restates them in sigmas, from the baseline */
     /* [channel][ncells + 1]: the baseline at each cell's start, and 1 / sigma, which is 0 where masked. */
     float *levels, *scales;
     bool *masked; /* whole channels; set beforehand, they stay set */

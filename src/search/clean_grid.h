@@ -6,6 +6,10 @@
 
 enum { USW_LUMP = 16, USW_MAX_TILE = 4096 };
 
+/* In the series that is taken from every channel, a value near this marks a spike: the channels are set to
+ * the difference instead. */
+#define USW_FILL 256.0F
+
 /* One channel over a stretch of time, from the samples that are not missing. */
 typedef struct {
     float count, mean, variance;

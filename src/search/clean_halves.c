@@ -61,6 +61,7 @@ usw_status usw_halves_restore(const usw_clean_grid *grid, const double *freqs, i
                               void *sums, usw_halves *halves)
 {
     *halves = (usw_halves){.series = {sums, (float *)sums + grid->nfft},
+                           .first = segment * grid->segment,
                            .length = usw_clean_segment_length(grid, segment),
                            .tsamp = grid->tsamp};
     const int64_t pitch = grid->segment / grid->tile, ntiles = usw_ceil_div(halves->length, grid->tile);
@@ -77,6 +78,8 @@ usw_status usw_halves_restore(const usw_clean_grid *grid, const double *freqs, i
     }
     if (halves->channels[0] > 0 && halves->channels[1] > 0)
         halves->lag = fabs(delays[0] / halves->channels[0] - delays[1] / halves->channels[1]);
-    free(offsets);
+    for (int64_t i = 0; i < ntiles; i++)
+        offsets[i] += offsets[ntiles + i];
+    halves->offsets = offsets;
     return USW_OK;
 }

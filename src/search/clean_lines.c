@@ -159,12 +159,11 @@ static usw_status plan_line(const spectrum *s, const peak *p, usw_line *line)
                          s->halves->length);
 }
 
-static usw_status fit_lines(const usw_halves *halves, int threads, usw_common *common)
+static usw_status fit_lines(const usw_halves *halves, int threads, float *mean, usw_common *common)
 {
-    float *mean = halves->series[0];
     const float scale = (float)(1 / (halves->channels[0] + halves->channels[1]));
     for (int64_t i = 0; i < halves->length; i++)
-        mean[i] = (mean[i] + halves->series[1][i]) * scale;
+        mean[i] = (halves->series[0][i] + halves->series[1][i]) * scale;
     int64_t most = 0;
     for (int i = 0; i < common->nlines; i++)
         most = usw_max(most, common->lines[i].nknots);
@@ -192,5 +191,5 @@ usw_status usw_find_lines(const usw_halves *halves, const usw_complex *spectra, 
     common->nlines = count;
     for (int i = 0; i < count; i++)
         USW_TRY(plan_line(&s, &peaks[i], &common->lines[i]));
-    return fit_lines(halves, threads, common);
+    return fit_lines(halves, threads, scratch, common);
 }

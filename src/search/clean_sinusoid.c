@@ -127,5 +127,5 @@ void usw_common_render(const usw_common *common, int64_t length, int threads, fl
     }
     for (size_t s = 0; s < common->nspikes; s++)
         for (int32_t i = 0; i < common->spikes[s].count; i++)
-            series[common->spikes[s].first + i] = NAN;
+            series[common->spikes[s].first + i] = USW_FILL + common->spikes[s].fill;
 }

@@ -97,7 +97,7 @@ static usw_status consider(const storey *s, int64_t index, usw_common *common)
     if (!is_undispersed(s, events, to - from))
         return USW_OK;
     USW_TRY(usw_reserve(&common->spikes, &common->capacity, common->nspikes + 1, sizeof *common->spikes));
-    common->spikes[common->nspikes++] = (usw_spike){(int32_t)from, (int32_t)(to - from)};
+    common->spikes[common->nspikes++] = (usw_spike){(int32_t)from, (int32_t)(to - from), 0};
     for (int half = 0; half < 2; half++)
         for (int64_t i = from; i < to; i++)
             halves->series[half][i] = (float)events[half].level;

@@ -301,7 +301,23 @@ static void undispersed_spikes_and_dropouts_are_removed(void **state)
     assert_in_range(clean(state, &s, 4096)->spikes, 36, 250);
     for (size_t i = 0; i < USW_COUNT(spikes); i++)
         for (int64_t c = 0; c < 32; c++)
-            assert_near(rms(row(&s, c) + spikes[i][0], spikes[i][1]), 0, 0);
+            assert_below(rms(row(&s, c) + spikes[i][0], spikes[i][1]), 0.1);
+}
+
+static void a_spike_is_filled_to_the_level_around_it(void **state)
+{
+    const sky s = noise(21, 32, 30000, 1e-4);
+    add_hum(&s, 50, 0, 0.3);
+    for (int64_t t = 0; t < 30000; t++)
+        add_to_all(&s, t, 0.8 * sin((double)t * 1e-3) + (t % 2500 == 1111 ? 5 : 0));
+    assert_int_equal(clean(state, &s, 30000)->spikes, 36);
+    for (int64_t t = 1111; t < 30000; t += 2500) {
+        double around = 0;
+        for (int64_t c = 0; c < 32; c++)
+            for (int64_t i = 2; i < 52; i++)
+                around += (row(&s, c)[t - i] + row(&s, c)[t + i]) / 3200;
+        assert_near(row(&s, 7)[t], around, 0.08);
+    }
 }
 
 static void bad_channels_and_cells_are_masked(void **state)
@@ -467,6 +483,7 @@ int main(void)
         ON_CPU(hum_and_other_lines_are_removed),
         ON_CPU(a_zap_removes_a_line_that_could_be_a_pulsar),
         ON_BOTH(undispersed_spikes_and_dropouts_are_removed),
+        ON_BOTH(a_spike_is_filled_to_the_level_around_it),
         ON_BOTH(bad_channels_and_cells_are_masked),
         ON_BOTH(drift_is_removed_and_gaps_stay_empty),
         ON_BOTH(blocks_and_backends_do_not_matter),

@@ -19,8 +19,8 @@ typedef struct {
     float unit;
 } usw_clean_measure;
 
-/* Each sample becomes (sample - level) * scale - common, or 0 where the sample or the scale is 0, or `common`
- * is NaN. The level runs in a straight line from one edge of a cell to the next. */
+/* Each sample becomes (sample - level) * scale - common, or as USW_FILL says; or 0 where the sample or the
+ * scale is 0. The level runs in a straight line from one edge of a cell to the next. */
 typedef struct {
     usw_planes block; /* `first` counts from the start of the tables' first cell; it ends before 2^31 */
     int cell_shift;   /* log2 of a cell's length */
@@ -70,7 +70,8 @@ USW_INLINE float usw_clean_sample(usw_clean_ramp ramp, int time, float sample, f
 {
     const float value =
         (sample - (ramp.level + ramp.slope * (float)(time - ramp.start))) * ramp.scale - common;
-    return sample != 0 && ramp.scale != 0 && !isnan(value) ? value : 0;
+    const float filled = common > USW_FILL / 2 ? common - USW_FILL : value;
+    return sample != 0 && ramp.scale != 0 ? filled : 0;
 }
 
 #endif
