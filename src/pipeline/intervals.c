@@ -4,7 +4,8 @@
 
 enum {
     PROBED_SAMPLES = 4096, /* of a channel: enough for its mean to half a level */
-    PROBE_SPACING = 24     /* so that probes add 4% to the work */
+    USUAL_SPACING = 48,    /* segments for each probe, which adds 2% to the work */
+    CLOSEST_SPACING = 16   /* where that gives too few samples; beyond it, intervals grow instead */
 };
 
 usw_intervals usw_intervals_of(const usw_chirp_plan *plan, bool probed)
@@ -16,8 +17,8 @@ usw_intervals usw_intervals_of(const usw_chirp_plan *plan, bool probed)
     if (probed) {
         const int64_t usual = (int64_t)fmin(INTERVAL_SECONDS / header->tsamp / (double)plan->step, 0x1p40);
         const int64_t probes =
-            usw_max(usw_clamp(usual / PROBE_SPACING, 4, 64), usw_ceil_div(PROBED_SAMPLES, plan->per_segment));
-        result.intervals = usw_max(result.segments / usw_max(usual, PROBE_SPACING * probes), 1);
+            usw_max(usw_clamp(usual / USUAL_SPACING, 4, 64), usw_ceil_div(PROBED_SAMPLES, plan->per_segment));
+        result.intervals = usw_max(result.segments / usw_max(usual, CLOSEST_SPACING * probes), 1);
         result.every = usw_max(result.segments / result.intervals / probes, 1);
         const int64_t most = usw_ceil_div(usw_ceil_div(result.segments, result.intervals), result.every);
         result.probe_blocks = usw_ceil_div(most, plan->capacity / plan->nbin);

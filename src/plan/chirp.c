@@ -82,7 +82,8 @@ static int64_t planned_nbin(const usw_chirp_plan *plan)
 {
     const usw_header *header = plan->job.header;
     const int64_t lost = 2 * plan->overlap / plan->pieces + quantum_of(&plan->job);
-    int64_t length = USUAL_LENGTH;
+    /* A shorter transform lets more thread blocks overlap their barriers, which is worth a seventh of it. */
+    int64_t length = 7 * lost <= USUAL_LENGTH / 2 ? USUAL_LENGTH / 2 : USUAL_LENGTH;
     while (length > 1024 && length * plan->pieces * header->nchans > 1 << 24)
         length /= 2;
     length = usw_max(length, usw_pow2_above(4 * lost));

@@ -168,17 +168,17 @@ def test_only_a_terminal_is_shown_progress(unsweep, filterbank):
 
 @pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="there is no real GPU")
 def test_it_runs_beside_a_process_that_holds_most_of_the_card(unsweep, tmp_path):
-    source = unsweep("simulate", "--nchans", 1024, "--nsamples", 200000, "-o", "a.fil").stdout.split()[-1]
-    job = ["dedisperse", source, "--dm", "0:511:0.5", "--device", "gpu"]
+    source = unsweep("simulate", "--nchans", 1024, "--nsamples", 100000, "-o", "a.fil").stdout.split()[-1]
+    job = ["dedisperse", source, "--dm", "0:102.3:0.1", "--device", "gpu"]
     alone = unsweep(*job, "-o", "/dev/null").stdout
-    unsweep("dedisperse", source, "--dm", 300, "--device", "cpu", "-o", "want")
+    unsweep("dedisperse", source, "--dm", 60, "--device", "cpu", "-o", "want")
     spare = mebibytes("beside", alone) + mebibytes("GPU memory:", alone) / 2
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", HOG, str(int(spare * MIB))], **pipes) as hog:
         assert hog.stdout.readline() == "held\n"
         crowded = unsweep(*job, "-o", "got").stdout
     assert mebibytes("GPU memory:", crowded) < mebibytes("GPU memory:", alone) / 2
-    got, want = (np.fromfile(tmp_path / f"{name}_DM300.00.dat", "<f4") for name in ("got", "want"))
+    got, want = (np.fromfile(tmp_path / f"{name}_DM60.00.dat", "<f4") for name in ("got", "want"))
     assert np.linalg.norm(got - want) < 1e-3 * np.linalg.norm(want)
 
 

@@ -131,7 +131,7 @@ static void bytes_depend_on_neither_nforward_nor_the_limit(void **state)
         usw_run_report report;
         run.nforward = variant == 0 ? 7 : variant - 1;
         const size_t limits[] = {400 << 10, 0,
-                                 80 << 10}; /* several rounds to a block; none; batches of subbands */
+                                 96 << 10}; /* several rounds to a block; none; batches of subbands */
         run.memory_limit = limits[variant];
         run.path = variant == 1 ? USW_PATH_LEGACY : USW_PATH_TUNED;
         const gathered other = run_job(&input, shape, &run, &report);

@@ -71,18 +71,28 @@ template <int SIGN> __device__ __forceinline__ float2 turned(float2 w, int n, bo
     return n < 4 ? part : make_float2(-SIGN * part.y, SIGN * part.x);
 }
 
-/* The DFT of in[r x STRIDE] w^r, by decimation in time. Folding w into the butterflies makes each of them
- * six fused multiply-adds. */
-template <int R, int STRIDE, int SIGN, bool W_IS_ONE>
-__device__ __forceinline__ void dft(const float2 *in, float2 *out, float2 w)
+/* a + t b and a - t b, in six fused multiply-adds. */
+__device__ __forceinline__ void butterfly(float2 a, float2 b, float2 t, float2 &sum, float2 &difference)
+{
+    sum = make_float2(fmaf(t.x, b.x, fmaf(-t.y, b.y, a.x)), fmaf(t.x, b.y, fmaf(t.y, b.x, a.y)));
+    difference = make_float2(fmaf(2, a.x, -sum.x), fmaf(2, a.y, -sum.y));
+}
+
+/* The DFT of in[r x STRIDE] w^r, or where w is one of in[r x STRIDE] weights[r x STRIDE], by decimation in
+ * time. The factors are folded into the butterflies, where they cost less than a product of their own. */
+template <int R, int STRIDE, int SIGN, bool W_IS_ONE, bool WEIGHTED>
+__device__ __forceinline__ void dft(const float2 *in, const float2 *weights, float2 *out, float2 w)
 {
     if constexpr (R == 1) {
         out[0] = in[0];
+    } else if constexpr (R == 2 && WEIGHTED) {
+        butterfly(times(in[0], weights[0]), in[STRIDE], weights[STRIDE], out[0], out[1]);
     } else {
         float2 even[R / 2], odd[R / 2];
         const float2 square = make_float2(w.x * w.x - w.y * w.y, 2 * w.x * w.y);
-        dft<R / 2, 2 * STRIDE, SIGN, W_IS_ONE>(in, even, square);
-        dft<R / 2, 2 * STRIDE, SIGN, W_IS_ONE>(in + STRIDE, odd, square);
+        dft<R / 2, 2 * STRIDE, SIGN, W_IS_ONE, WEIGHTED>(in, weights, even, square);
+        dft<R / 2, 2 * STRIDE, SIGN, W_IS_ONE, WEIGHTED>(in + STRIDE, WEIGHTED ? weights + STRIDE : nullptr,
+                                                         odd, square);
 #pragma unroll
         for (int q = 0; q < R / 2; q++) {
             const int n = q * (16 / R);
@@ -92,10 +102,7 @@ __device__ __forceinline__ void dft(const float2 *in, float2 *out, float2 w)
                 out[q] = make_float2(a.x + c.x, a.y + c.y);
                 out[q + R / 2] = make_float2(a.x - c.x, a.y - c.y);
             } else {
-                const float2 t = turned<SIGN>(w, n, W_IS_ONE);
-                out[q] =
-                    make_float2(fmaf(t.x, b.x, fmaf(-t.y, b.y, a.x)), fmaf(t.x, b.y, fmaf(t.y, b.x, a.y)));
-                out[q + R / 2] = make_float2(fmaf(2, a.x, -out[q].x), fmaf(2, a.y, -out[q].y));
+                butterfly(a, b, turned<SIGN>(w, n, W_IS_ONE), out[q], out[q + R / 2]);
             }
         }
     }
@@ -123,15 +130,16 @@ template <int M, int SIGN> class block_fft
     template <int VALUES>
     __device__ __forceinline__ void run(point<VALUES> (&points)[POINTS], point<VALUES> *shared)
     {
-        pass<0>(points, shared, [](int) {});
+        pass<0, false>(points, nullptr, shared, [](int) {});
     }
 
-    /* The same, calling finished(v) as soon as value v of every point is final. */
+    /* The same for the points times their weights, calling finished(v) as soon as value v of every point is
+     * final. */
     template <int VALUES, typename Function>
-    __device__ __forceinline__ void run(point<VALUES> (&points)[POINTS], point<VALUES> *shared,
-                                        Function finished)
+    __device__ __forceinline__ void run(point<VALUES> (&points)[POINTS], const float2 (&weights)[POINTS],
+                                        point<VALUES> *shared, Function finished)
     {
-        pass<0>(points, shared, finished);
+        pass<0, true>(points, weights, shared, finished);
     }
 
   private:
@@ -139,9 +147,9 @@ template <int M, int SIGN> class block_fft
     int thread;
     float2 twiddles[PASSES] = {{1, 0}};
 
-    template <int PASS, int VALUES, typename Function>
-    __device__ __forceinline__ void pass(point<VALUES> (&points)[POINTS], point<VALUES> *shared,
-                                         Function finished)
+    template <int PASS, bool WEIGHTED, int VALUES, typename Function>
+    __device__ __forceinline__ void pass(point<VALUES> (&points)[POINTS], const float2 *weights,
+                                         point<VALUES> *shared, Function finished)
     {
         constexpr int DONE = 1 << 4 * PASS, RADIX = DONE * 16 < M ? 16 : M / DONE, GROUPS = POINTS / RADIX;
         if constexpr (PASS > 0) {
@@ -156,8 +164,8 @@ template <int M, int SIGN> class block_fft
 #pragma unroll
                 for (int r = 0; r < RADIX; r++)
                     in[r] = points[group + r * GROUPS].value[v];
-                detail::dft<RADIX, 1, SIGN, PASS == 0>(in, out,
-                                                       detail::turned<SIGN>(twiddles[PASS], group, false));
+                detail::dft<RADIX, 1, SIGN, PASS == 0, WEIGHTED>(
+                    in, weights, out, detail::turned<SIGN>(twiddles[PASS], group, false));
 #pragma unroll
                 for (int r = 0; r < RADIX; r++)
                     points[group + r * GROUPS].value[v] = out[r];
@@ -176,7 +184,7 @@ template <int M, int SIGN> class block_fft
             for (int j = 0; j < POINTS; j++)
                 points[j] = shared[THREADS % 16 ? padded(thread + j * THREADS)
                                                 : padded(thread) + padded(j * THREADS)];
-            pass<PASS + 1>(points, shared, finished);
+            pass<PASS + 1, false>(points, nullptr, shared, finished);
         }
     }
 };

@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(MEASURING_THREADS) add_moments(usw_measure_arg
     const unsigned per_segment = unsigned(args.per_segment), count = unsigned(args.segments) * per_segment;
     usw_moments mine = {0, 0, 0};
 #pragma unroll 4
-    for (unsigned i = threadIdx.x; i < count; i += MEASURING_THREADS) {
+    for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
         const bool real = usw_power_is_real(&args, i / per_segment, i % per_segment, power[i]);
         const double value = real ? power[i] : 0;
         mine = {mine.count + real, mine.sum + value, mine.squares + value * value};
@@ -93,8 +93,10 @@ __global__ void __launch_bounds__(MEASURING_THREADS) add_moments(usw_measure_arg
 
 usw_status measure(usw_device *device, const usw_measure_args *args)
 {
+    const int64_t threads =
+        usw_min(usw_round_up(usw_ceil_div(args->segments * args->per_segment, 16), 32), MEASURING_THREADS);
     return launch(device, "measuring levels", add_moments, unsigned(args->ntrials * args->rows),
-                  MEASURING_THREADS, 0, *args);
+                  unsigned(threads), 0, *args);
 }
 
 __global__ void rescale_rows(usw_rescale_args args)

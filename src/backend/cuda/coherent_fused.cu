@@ -117,12 +117,12 @@ __global__ void __launch_bounds__(M / POINTS, M < 1024 ? 16 : 8192 / M) fused(us
     block_fft<M, BACKWARD> fft(thread);
     uint32_t share = uint32_t(args.dms[0] * to_share);
     for (int trial = 0; trial < int(args.ndm); trial++) {
+        float2 chirps[POINTS];
 #pragma unroll
         for (int j = 0; j < POINTS; j++) {
-            float2 chirp = chirp_at(phases[j], share);
+            chirps[j] = chirp_at(phases[j], share);
             if (const int end = (j + TAPERED) % POINTS; end < 2 * TAPERED)
-                chirp = make_float2(chirp.x * tapers[end], chirp.y * tapers[end]);
-            points[j] = {{times(points[j].value[0], chirp), times(points[j].value[1], chirp)}};
+                chirps[j] = make_float2(chirps[j].x * tapers[end], chirps[j].y * tapers[end]);
         }
         share = uint32_t(args.dms[min(trial + 1, int(args.ndm) - 1)] * to_share);
         usw_scale scale = usw_power_scale(&args.target, trial, channel.row, 1);
@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(M / POINTS, M < 1024 ? 16 : 8192 / M) fused(us
         /* A polarisation is loaded for the next DM as soon as it is detected, which hides the cache's
          * latency. */
         float power[POINTS];
-        fft.run(points, shared, [&](int pol) {
+        fft.run(points, chirps, shared, [&](int pol) {
 #pragma unroll
             for (int j = 0; j < POINTS; j++) {
                 const float2 value = points[j].value[pol];

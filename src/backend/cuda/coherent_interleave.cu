@@ -30,13 +30,16 @@ __global__ void __launch_bounds__(THREADS) interleave_words(usw_interleave_args 
 {
     __shared__ uint32_t tile[4][32][WORDS + 1];
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    const int64_t first = int64_t(blockIdx.x) * TIMES, first_word = int64_t(blockIdx.y) * WORDS;
+    /* The latest times were written last, and are still in the cache. */
+    const unsigned block = gridDim.x - 1 - blockIdx.x, trial = block % unsigned(args.ntrials);
+    const int64_t first = int64_t(block / unsigned(args.ntrials)) * TIMES,
+                  first_word = int64_t(blockIdx.y) * WORDS;
     const int64_t row_words = args.rows / 4, pitch = args.planes.row_pitch / 4;
     const int times = int(usw_min(TIMES, args.count - first)),
               words = int(usw_min(WORDS, row_words - first_word));
     const uint32_t *__restrict__ in = static_cast<const uint32_t *>(args.planes.data) +
-                                      (blockIdx.z * args.planes.trial_pitch + first) / 4 +
-                                      4 * first_word * pitch + lane;
+                                      (trial * args.planes.trial_pitch + first) / 4 + 4 * first_word * pitch +
+                                      lane;
     if (4 * lane < times)
 #pragma unroll 4
         for (int word = warp; word < words; word += WARPS) {
@@ -50,8 +53,7 @@ __global__ void __launch_bounds__(THREADS) interleave_words(usw_interleave_args 
             tile[3][lane][word] = __byte_perm(late_ab, late_cd, 0x7632);
         }
     __syncthreads();
-    uint32_t *out =
-        static_cast<uint32_t *>(args.out) + (blockIdx.z * args.count + first) * row_words + first_word;
+    uint32_t *out = static_cast<uint32_t *>(args.out) + (trial * args.count + first) * row_words + first_word;
     const int sweep = THREADS / words, word = threadIdx.x % words;
     if (int(threadIdx.x) < sweep * words)
         for (int time = threadIdx.x / words; time < times; time += sweep)
@@ -66,7 +68,7 @@ usw_status usw::coherent_interleave(usw_device *device, const usw_interleave_arg
     const unsigned trials = unsigned(args->ntrials);
     if (planes.bits == 8 && (args->rows | planes.row_pitch | planes.trial_pitch) % 4 == 0)
         return launch(device, "interleaving", interleave_words,
-                      dim3(blocks_for(args->count, TIMES), blocks_for(args->rows, 4 * WORDS), trials),
+                      dim3(blocks_for(args->count, TIMES) * trials, blocks_for(args->rows, 4 * WORDS)),
                       THREADS, 0, *args);
     return launch(device, "interleaving",
                   planes.bits == 8 ? interleave_samples<uint8_t> : interleave_samples<float>,
