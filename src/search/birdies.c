@@ -3,7 +3,7 @@
 #include "search/comb.h"
 
 /* Grids stray by up to the first share of their frequency, and mostly stay within the second. */
-#define MAINS_AT_MOST 2e-3
+#define MAINS_AT_MOST 1.2e-3
 #define MAINS_USUALLY 3e-4
 enum { MAINS_HARMONICS = 40, MAINS_SUBHARMONICS = 8 };
 
@@ -44,8 +44,9 @@ const char *usw_birdie_flag(const usw_hit *hit, double fundamental_hz, double ga
     const bool zero_searched = dms->lowest * per_dm < 0.3 && dms->highest > dms->lowest;
 
     const double error_hz = 0.4 / hit->duration_s;
-    /* Where the DMs searched cannot show dispersion, only the shape of a hum is left to go by. */
-    const bool hum = is_sinusoid(hit) && fundamental_hz > 45 && fundamental_hz < 185;
+    /* Where the DMs searched cannot show dispersion, the mains' own frequency or the shape of a hum has to
+     * do. */
+    const bool hum = fundamental_hz > 45 && fundamental_hz < (is_sinusoid(hit) ? 185 : 65);
     if (is_near_mains(fundamental_hz, MAINS_AT_MOST, error_hz) && !dispersed &&
         (zero_searched || dm < 1 || hum))
         return "mains";

@@ -57,6 +57,47 @@ static void acceleration_has_the_right_sign_and_the_period_holds_in_the_middle(v
     }
 }
 
+static void peaks_are_found_between_half_bins_and_between_powers_of_two(void **state)
+{
+    for (int eighth = 0; eighth < 4; eighth++) {
+        const double hz = (1500 + eighth / 8.0) / 16.384; /* five harmonics lie below the Nyquist frequency */
+        const test_sky narrow = sky_with(16384, 1, (test_pulsar){1 / hz, 0.09, 60, 0, 0});
+        const test_sky broad = sky_with(16384, 1, (test_pulsar){1 / hz, 0.4, 60, 0, 0});
+        usw_periodic_shape shape = sky_shape(&narrow);
+        usw_hit_list list = search(&narrow, test_device(state), &shape, NULL);
+        assert_int_equal(list.hits[0].harmonics, 5);
+        usw_hits_free(&list);
+        shape.settings.harmonics = 1;
+        list = search(&broad, test_device(state), &shape, NULL);
+        assert_near(list.hits[0].frequency_hz, hz, 0.05 / 16.384);
+        assert_near(list.hits[0].powers[0] / (60 * 60 / 2.0), 0.92, 0.1);
+        usw_hits_free(&list);
+    }
+}
+
+static void drifting_segments_agree_with_resampling(void **state)
+{
+    const test_sky sky = sky_with(30000, 1, (test_pulsar){0.01037, 0.12, 300, 0, -7e3});
+    usw_periodic_shape shape = sky_shape(&sky);
+    shape.settings.accel_m_s2 = 1e4;
+    shape.middle_s = 13;
+    usw_hit_list segments = search(&sky, test_device(state), &shape, NULL);
+    usw_footprint footprint = {0};
+    usw_periodic plan;
+    assert_ok(usw_periodic_declare(&plan, &shape, &footprint));
+    assert_true(plan.margin > 0);
+    shape.settings.accel_step_m_s2 = plan.accel_step_m_s2 * (1 + 1e-9);
+    shape.settings.accel_m_s2 = 9 * 1e4; /* too wide for segments, with the same trials among the rest */
+    assert_ok(usw_periodic_declare(&plan, &shape, &footprint));
+    assert_int_equal(plan.margin, 0);
+    usw_hit_list resampled = search(&sky, test_device(state), &shape, NULL);
+    assert_near(segments.hits[0].acceleration_m_s2, resampled.hits[0].acceleration_m_s2, 1);
+    assert_near(segments.hits[0].frequency_hz, resampled.hits[0].frequency_hz, 0.03 / 30);
+    assert_near(segments.hits[0].score / resampled.hits[0].score, 1, 0.06);
+    usw_hits_free(&segments);
+    usw_hits_free(&resampled);
+}
+
 static void period_limits_hold(void **state)
 {
     const test_sky sky = sky_with(8192, 1, (test_pulsar){0.1, 0.05, 60, 0, 0});
@@ -119,6 +160,23 @@ static void a_full_buffer_says_so_and_keeps_the_strongest(void **state)
     usw_hits_free(&list);
 }
 
+static void a_full_list_says_so_and_keeps_the_strongest(void **state)
+{
+    (void)state;
+    enum { CHUNK = 4096, CHUNKS = USW_MAX_HITS / CHUNK + 1 };
+    usw_hit *hits = scratch_memory(CHUNK, sizeof *hits);
+    usw_hit_list list = {0};
+    for (int chunk = 0; chunk < CHUNKS; chunk++) {
+        for (int i = 0; i < CHUNK; i++)
+            hits[i].score = (float)(chunk * CHUNK + i);
+        assert_ok(usw_hits_add(&list, hits, CHUNK, &(usw_series_tally){.dm = chunk}, 1));
+    }
+    assert_true(list.dropped > 0 && list.series[0].dropped == list.dropped);
+    assert_int_equal(list.nhits + (size_t)list.dropped, CHUNKS * CHUNK);
+    assert_near(list.hits[list.nhits - 1].score, (double)list.dropped, 0);
+    usw_hits_free(&list);
+}
+
 static void short_and_broken_series_give_no_hits(void **state)
 {
     const int64_t lengths[] = {1, 63, 64, 129, 1000};
@@ -174,9 +232,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_BOTH(a_pulsar_gives_most_of_its_power_for_each_number_of_harmonics),
         ON_BOTH(acceleration_has_the_right_sign_and_the_period_holds_in_the_middle),
+        ON_BOTH(peaks_are_found_between_half_bins_and_between_powers_of_two),
+        ON_CPU(drifting_segments_agree_with_resampling),
         ON_BOTH(period_limits_hold),
         ON_BOTH(hits_do_not_depend_on_the_batch_or_on_invalid_samples),
         ON_BOTH(a_full_buffer_says_so_and_keeps_the_strongest),
+        cmocka_unit_test(a_full_list_says_so_and_keeps_the_strongest),
         ON_BOTH(short_and_broken_series_give_no_hits),
         cmocka_unit_test(bad_settings_are_refused_by_name),
         ON_CPU(any_allocation_may_fail),

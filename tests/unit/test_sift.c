@@ -6,8 +6,10 @@
 #include "support/check.h"
 #include "support/pulsars.h"
 
+enum { MOST_ROWS = 256 };
+
 typedef struct {
-    usw_candidate rows[256];
+    usw_candidate rows[MOST_ROWS];
     int64_t count, significant; /* the second leaves out flagged rows */
 } table;
 
@@ -26,7 +28,7 @@ static const table *sifted(usw_hit_list *list, const usw_sift_settings *settings
     table *t = scratch_memory(1, sizeof *t);
     usw_candidate *rows;
     assert_ok(usw_sift(list, settings, &rows, &t->count));
-    assert_below((double)t->count, (double)USW_COUNT(t->rows));
+    assert_below((double)t->count, MOST_ROWS);
     for (int64_t i = 0; i < t->count; i++) {
         t->rows[i] = rows[i];
         t->significant += !rows[i].flag[0] && rows[i].false_alarms < 1e-3;
@@ -105,6 +107,27 @@ static void a_faint_pulsar_survives_beside_a_bright_one(void **state)
     const table *t = search(state, &sky, 0, &band);
     assert_int_equal(t->significant, 2);
     assert_near(t->rows[1].period_s, 0.02717, 2e-5);
+}
+
+static void two_pulsars_in_a_simple_ratio_stay_two(void **state)
+{
+    test_sky sky = empty_sky(13);
+    sky_add_pulsar(&sky, (test_pulsar){1 / 184.9, 0.18, 200, 16, 0});
+    sky_add_pulsar(&sky, (test_pulsar){7 / (5 * 184.9), 0.12, 20, 16, 0});
+    const table *t = search(state, &sky, 0, &band);
+    assert_near(1 / t->rows[0].period_s, 184.9, 0.02);
+    assert_near(1 / t->rows[1].period_s, 184.9 * 5 / 7, 0.02);
+}
+
+static void a_bright_slow_pulsar_keeps_its_dm(void **state)
+{
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        test_sky sky = empty_sky(40 + seed);
+        sky_add_pulsar(&sky, (test_pulsar){0.9 + 0.037 * (double)seed, 0.04, 150, 24, 0});
+        const table *t = search(state, &sky, 0, &band);
+        assert_string_equal(t->rows[0].flag, "");
+        assert_near(t->rows[0].dm, 24, 8);
+    }
 }
 
 static void interference_is_flagged_with_its_reason(void **state)
@@ -201,6 +224,8 @@ int main(void)
         ON_CPU(a_bright_pulsar_is_one_row_at_its_fundamental),
         ON_CPU(an_interpulse_does_not_halve_the_period),
         ON_CPU(a_faint_pulsar_survives_beside_a_bright_one),
+        ON_CPU(two_pulsars_in_a_simple_ratio_stay_two),
+        ON_CPU(a_bright_slow_pulsar_keeps_its_dm),
         ON_CPU(interference_is_flagged_with_its_reason),
         ON_CPU(pulsars_near_the_mains_a_zap_band_or_zero_dm_are_not_flagged),
         ON_CPU(shards_in_any_order_give_the_same_rows),

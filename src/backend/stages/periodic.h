@@ -144,7 +144,7 @@ USW_INLINE float usw_periodic_power_at(const float *powers, int64_t count, doubl
     return fmaxf(sum / total, 0);
 }
 
-/* The top of a parabola through three interpolated sums. They lie further apart if the power is in low
+/* The top of a Gaussian through three interpolated sums. They lie further apart if the power is in low
  * harmonics, which move less than the index does. */
 USW_INLINE float usw_periodic_offset(const float *powers, int64_t count, int64_t index, int stage)
 {
@@ -160,6 +160,8 @@ USW_INLINE float usw_periodic_offset(const float *powers, int64_t count, int64_t
         for (int i = 0; i < 3; i++)
             sums[i] +=
                 usw_periodic_power_at(powers, count, ((double)index + (float)(i - 1) * step) * harmonic / n);
+    for (int i = 0; i < 3; i++)
+        sums[i] = logf(sums[i] + 1);
     const float slope = (sums[2] - sums[0]) / 2, bend = 2 * sums[1] - sums[0] - sums[2];
     return step * slope / fmaxf(bend, fabsf(slope) / 1.5F + 1e-6F);
 }

@@ -215,7 +215,13 @@ USW_INLINE float usw_spectrum_level(const float *levels, int64_t top, float fill
     const usw_spectrum_estimate own = usw_spectrum_pool(levels, top, fill, block, block, true);
     const usw_spectrum_estimate local =
         usw_spectrum_pool(levels, top, fill, block - 1, block + 1, block >= USW_SPECTRUM_GROWING);
-    const float level = fmaxf(local.level, own.level - (block > 0 ? 1.5F * own.error : 0));
+    float level = fmaxf(local.level, own.level - (block > 0 ? 1.5F * own.error : 0));
+    if (block == 0) {
+        /* Its four bins can all be low by chance, so it also follows the next blocks up, as steeply as 1 /
+         * f^2. */
+        const float next = usw_spectrum_pool(levels, top, fill, 1, 2, false).level;
+        level = fmaxf(level, next + fminf(next - wide.level, 1.8F));
+    }
     return fmaxf(wide.level, level + fminf(8 * local.error * local.error, 1));
 }
 
