@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from handmade import MJD, TSAMP, info, noise, write_lofar, write_psrfits, write_sigproc
 
 DM, PULSE = 300, 2500
