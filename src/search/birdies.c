@@ -35,12 +35,16 @@ static bool is_sinusoid(const usw_hit *hit)
     return hit->powers[0] - 1 > 0.85 * (usw_hit_power(hit) - hit->harmonics);
 }
 
-const char *usw_birdie_flag(const usw_hit *hit, double fundamental_hz, double gain, const usw_dm_span *dms)
+const char *usw_birdie_flag(const usw_hit *hit, double fundamental_hz, const usw_dm_response *response,
+                            const usw_dm_span *dms)
 {
     const double per_dm = usw_hit_phase_per_dm(hit, dms),
                  signal = fmax(usw_hit_power(hit) - hit->harmonics, 1);
     const double dm_error = 1 / (per_dm * sqrt(2 * signal)), dm = fabs(hit->dm); /* infinite with no band */
-    const bool dispersed = hit->dm - dms->lowest > 3 * dm_error && gain > 4 + 0.01 * signal;
+    const double gain = response->best - response->lower;
+    /* Interference in a few channels shows at every DM, and peaks at any. */
+    const bool dispersed = hit->dm - dms->lowest > 3 * dm_error && gain > 4 + 0.01 * signal &&
+                           response->far < 5 + response->best / 2;
     const bool zero_searched = dms->lowest * per_dm < 0.3 && dms->highest > dms->lowest;
 
     const double error_hz = 0.4 / hit->duration_s;

@@ -14,9 +14,16 @@ typedef struct {
  * loses 1 - exp(-x^2) of its power to a spread of x. */
 double usw_hit_phase_per_dm(const usw_hit *hit, const usw_dm_span *dms);
 
-/* "mains", "zero-dm" or NULL, for a source with this best hit and fundamental. `gain` is the score that it
- * gains over its best at the lowest DM searched, or at any DM well below its own. */
-const char *usw_birdie_flag(const usw_hit *hit, double fundamental_hz, double gain, const usw_dm_span *dms);
+/* A source's best scores over DM. */
+typedef struct {
+    double best;
+    double lower; /* at the lowest DM searched, or at any well below its own */
+    double far;   /* of it or its harmonics, where a broadband signal would have all but gone */
+} usw_dm_response;
+
+/* "mains", "zero-dm" or NULL, for a source with this best hit and fundamental. */
+const char *usw_birdie_flag(const usw_hit *hit, double fundamental_hz, const usw_dm_response *response,
+                            const usw_dm_span *dms);
 
 /* Whether a zap band holds this harmonic of the hit. */
 bool usw_hit_is_zapped(const usw_hit *hit, int harmonic, const usw_sift_settings *settings);

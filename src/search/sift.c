@@ -51,8 +51,7 @@ static void judge(const sifter *s, usw_source *judged)
         return;
     }
     judged->score = touched ? fmin(judged->score, score_left) : judged->score;
-    judged->flag = usw_birdie_flag(judged->best, judged->fundamental_hz,
-                                   judged->best_score - judged->lower_score, &s->scope.dms);
+    judged->flag = usw_birdie_flag(judged->best, judged->fundamental_hz, &judged->response, &s->scope.dms);
 }
 
 static int listed_first(const void *left, const void *right)

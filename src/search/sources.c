@@ -75,7 +75,7 @@ static usw_status begin_source(sifter *s, const usw_hit *hit, double score, int6
     const int64_t index = s->by_frequency[place] = (int64_t)s->nsources++;
     s->sources[index] = (usw_source){.hit = hit,
                                      .best = hit,
-                                     .best_score = hit->score,
+                                     .response = {.best = hit->score},
                                      .fundamental_hz = hit->frequency_hz,
                                      .score = score,
                                      .phase_per_dm = usw_hit_phase_per_dm(hit, &s->scope.dms),
@@ -201,23 +201,23 @@ static double score_against(const usw_hit *hit, const usw_hit *standard)
     return usw_score(power, hit->harmonics, hit->independent);
 }
 
-static void compare_members(sifter *s, size_t nhits)
+static void choose_best(usw_source *home, const usw_hit *hit)
 {
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < nhits; i++) {
-            if (s->homes[i] == NONE || s->sources[s->homes[i]].parent != NONE)
-                continue;
-            const usw_hit *hit = &s->hits[i];
-            usw_source *home = &s->sources[s->homes[i]];
-            const double score = score_against(hit, home->hit);
-            if (pass == 0 && score > home->best_score + 1e-3) {
-                home->best = hit;
-                home->best_score = score;
-            }
-            if (pass == 1 &&
-                (hit->dm == s->scope.dms.lowest || (home->best->dm - hit->dm) * home->phase_per_dm > 1.5))
-                home->lower_score = fmax(home->lower_score, score);
-        }
+    const double score = score_against(hit, home->hit);
+    if (home->parent == NONE && score > home->response.best + 1e-3) {
+        home->best = hit;
+        home->response.best = score;
+    }
+}
+
+static void measure_response(sifter *s, usw_source *home, const usw_hit *hit)
+{
+    usw_source *root = home->parent == NONE ? home : &s->sources[home->parent];
+    const double phase = (root->best->dm - hit->dm) * root->phase_per_dm;
+    if (fabs(phase) > 6)
+        root->response.far = fmax(root->response.far, hit->score);
+    if (root == home && (hit->dm == s->scope.dms.lowest || phase > 1.5))
+        root->response.lower = fmax(root->response.lower, score_against(hit, root->hit));
 }
 
 static usw_status place_hits(sifter *s, size_t nhits)
@@ -231,7 +231,12 @@ static usw_status place_hits(sifter *s, size_t nhits)
     for (size_t i = 0; i < nhits; i++)
         if (s->waiting[i] > 0)
             USW_TRY(place_hit(s, &s->hits[i]));
-    compare_members(s, nhits);
+    for (size_t i = 0; i < nhits; i++)
+        if (s->homes[i] != NONE)
+            choose_best(&s->sources[s->homes[i]], &s->hits[i]);
+    for (size_t i = 0; i < nhits; i++)
+        if (s->homes[i] != NONE)
+            measure_response(s, &s->sources[s->homes[i]], &s->hits[i]);
     return USW_OK;
 }
 

@@ -14,11 +14,10 @@ enum { USW_NO_SOURCE = -1 };
 typedef struct {
     const usw_hit *hit, *best; /* the first, and the one that gives the DM and acceleration */
     double fundamental_hz, score, phase_per_dm;
-    double best_score,
-        lower_score;       /* of `best`, and at the lowest DM or well below; against the first's noise */
-    int64_t members;       /* with those of its harmonics */
-    int64_t parent;        /* the source of which this is a harmonic, or USW_NO_SOURCE */
-    int64_t row, children; /* these and the flag are left for the caller */
+    usw_dm_response response; /* against the first hit's noise */
+    int64_t members;          /* with those of its harmonics */
+    int64_t parent;           /* the source of which this is a harmonic, or USW_NO_SOURCE */
+    int64_t row, children;    /* these and the flag are left for the caller */
     const char *flag;
 } usw_source;
 

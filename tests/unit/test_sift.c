@@ -149,6 +149,19 @@ static void interference_is_flagged_with_its_reason(void **state)
     assert_string_equal(flag_at(t, 77.7), "zapped");
 }
 
+static void mains_in_two_channels_is_flagged_at_any_dm(void **state)
+{
+    test_sky sky = empty_sky(14);
+    for (int64_t i = 0; i < sky.samples; i++) {
+        const double phase = 2 * M_PI * 50.03 * (double)i * sky.tsamp_s;
+        sky.channels[i] += (float)(cos(4 * phase) + 0.6 * cos(3 * phase));
+        sky.channels[15 * sky.samples + i] += (float)(0.3 * cos(4 * phase + 2));
+    }
+    const table *t = search(state, &sky, 0, &band);
+    assert_int_equal(t->significant, 0);
+    assert_string_equal(flag_at(t, 50.03), "mains");
+}
+
 static void pulsars_near_the_mains_a_zap_band_or_zero_dm_are_not_flagged(void **state)
 {
     const test_pulsar pulsars[] = {{1 / 50.005, 0.08, 20, 10, 0},
@@ -227,6 +240,7 @@ int main(void)
         ON_CPU(two_pulsars_in_a_simple_ratio_stay_two),
         ON_CPU(a_bright_slow_pulsar_keeps_its_dm),
         ON_CPU(interference_is_flagged_with_its_reason),
+        ON_CPU(mains_in_two_channels_is_flagged_at_any_dm),
         ON_CPU(pulsars_near_the_mains_a_zap_band_or_zero_dm_are_not_flagged),
         ON_CPU(shards_in_any_order_give_the_same_rows),
         ON_CPU(noise_gives_as_many_rows_as_false_alarms_says),
