@@ -4,23 +4,41 @@
 
 enum { TILE = 64 };
 
+/* A perfect shuffle, which compilers vectorise. It rotates each byte's index by one bit, so six of them
+ * transpose a tile. */
+static inline void shuffle(const uint8_t *restrict from, uint8_t *restrict to)
+{
+    for (int i = 0; i < TILE * TILE / 2; i++) {
+        to[2 * i] = from[i];
+        to[2 * i + 1] = from[i + TILE * TILE / 2];
+    }
+}
+
 /* The transposition is done on bytes, where it is cheapest, and the conversion on whole vectors. */
 USW_VECTORISED static void unpack_bytes(const usw_intensity_args *args, int64_t first, int64_t times,
                                         int64_t first_chan, int64_t chans)
 {
-    uint8_t tile[TILE][TILE];
+    _Alignas(64) uint8_t tile[TILE * TILE], spare[TILE * TILE];
+    if (times < TILE || chans < TILE)
+        memset(tile, 0, sizeof tile);
     float present[TILE];
     for (int64_t time = 0; time < times; time++) {
         const uint8_t *in = args->block + (first + time) * args->layout.time_stride + first_chan;
         present[time] = usw_block_tag(&args->layout, args->block, first + time) == USW_TAG_MISSING ? 0 : 1;
-        for (int64_t chan = 0; chan < chans; chan++)
-            tile[chan][time] = in[chan];
+        if (chans == TILE)
+            memcpy(tile + time * TILE, in, TILE);
+        else
+            memcpy(tile + time * TILE, in, (size_t)chans);
+    }
+    for (int round = 0; round < 3; round++) {
+        shuffle(tile, spare);
+        shuffle(spare, tile);
     }
     for (int64_t chan = 0; chan < chans; chan++) {
         float *out = args->out.data + (first_chan + chan) * args->out.pitch + first;
         const float level = args->levels[first_chan + chan];
         for (int64_t time = 0; time < times; time++)
-            out[time] = ((float)tile[chan][time] - level) * present[time];
+            out[time] = ((float)tile[chan * TILE + time] - level) * present[time];
     }
 }
 

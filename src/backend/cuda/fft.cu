@@ -7,11 +7,11 @@
 #include "backend/cuda/cuda.cuh"
 #include "base/alloc.h"
 
+// clang-format off
 #define CUFFT_CALLS(X)                                                                                       \
-    X(cufftCreate)                                                                                           \
-    X(cufftDestroy) X(cufftSetAutoAllocation) X(cufftGetSizeMany64) X(cufftMakePlanMany64)                   \
-        X(cufftSetWorkArea) X(cufftSetStream) X(cufftExecC2C) X(cufftExecR2C) X(cufftExecC2R)                \
-            X(cufftGetVersion)
+    X(cufftCreate) X(cufftDestroy) X(cufftSetAutoAllocation) X(cufftGetSizeMany64) X(cufftMakePlanMany64)    \
+    X(cufftSetWorkArea) X(cufftSetStream) X(cufftExecC2C) X(cufftExecR2C) X(cufftExecC2R) X(cufftGetVersion)
+// clang-format on
 #define QUOTED(text) #text
 #define CUFFT_FILE(major) "libcufft.so." QUOTED(major)
 
