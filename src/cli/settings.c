@@ -92,14 +92,15 @@ int cli_parse(const cli_command *command, int argc, char **argv, const cli_optio
         {"nforward", 'f', &cli_count, &run->nforward, "N", "transforms per block (default: planned)"},
         {"verify", 0, &cli_switch, &run->verify, NULL, "check sampled blocks in double precision"},
         {0}};
-    const cli_option *const wanted[] = {options,
-                                        groups & CLI_DMS ? dms : NULL,
-                                        groups & CLI_OUTPUT ? output : NULL,
-                                        groups & CLI_DEVICE ? device : NULL,
-                                        groups & CLI_SHAPE ? shape : NULL,
-                                        groups & CLI_INPUT ? input : NULL};
-    const cli_option *tables[sizeof wanted / sizeof *wanted + 1] = {0};
-    for (size_t i = 0, count = 0; i < sizeof wanted / sizeof *wanted; i++)
+    enum { TABLES = 6 };
+    const cli_option *const wanted[TABLES] = {options,
+                                              groups & CLI_DMS ? dms : NULL,
+                                              groups & CLI_OUTPUT ? output : NULL,
+                                              groups & CLI_DEVICE ? device : NULL,
+                                              groups & CLI_SHAPE ? shape : NULL,
+                                              groups & CLI_INPUT ? input : NULL};
+    const cli_option *tables[TABLES + 1] = {0};
+    for (size_t i = 0, count = 0; i < TABLES; i++)
         if (wanted[i])
             tables[count++] = wanted[i];
     const int result = cli_read_arguments(command, argc, argv, tables, &settings->ninputs);

@@ -184,25 +184,20 @@ static usw_status run_stream(usw_job *job, stream *self, const usw_output *outpu
     return usw_drain_commit(self->drain);
 }
 
-static void describe_run(usw_job *job, const usw_coherent_plan *plan, const usw_coherent_options *options)
+static void describe_run(usw_job *job, const usw_coherent_plan *plan)
 {
     usw_run_report *report = &job->report;
-    usw_run_options staged = job->options;
-    staged.path = USW_PATH_SHARED;
-    staged.cufft = true;
-    staged.nbin = report->nbin = plan->chirp.nbin;
-    staged.overlap = report->overlap = plan->chirp.overlap;
-    staged.nforward = report->nforward = plan->chirp.nforward;
+    report->nbin = plan->chirp.nbin;
+    report->overlap = plan->chirp.overlap;
+    report->nforward = plan->chirp.nforward;
     report->ndm = (int64_t)plan->job.dms->count;
     report->nchans = plan->job.header->nchans;
     report->passes = 1;
     report->data_seconds = (double)plan->job.header->nsamples * plan->job.header->tsamp;
-    usw_coherent_plan other;
-    usw_planner planner;
-    usw_choice choice;
-    if (usw_coherent_planner(plan->observation, plan->job.dms, options, &staged, plan->job.target, &other,
-                             &planner, &choice) == USW_OK)
-        usw_job_compare(job, &planner, &choice);
+    usw_footprint staged;
+    if (job->options.path == USW_PATH_TUNED &&
+        usw_coherent_staged(plan, usw_job_sizer(job), &staged) == USW_OK)
+        usw_job_note_staged(job, &staged);
 }
 
 static usw_status run_job(usw_job *job, usw_observation *observation, const usw_dm_list *dms,
@@ -215,7 +210,7 @@ static usw_status run_job(usw_job *job, usw_observation *observation, const usw_
                                  &planner, &choice));
     planner.trial = trial;
     USW_TRY(usw_job_prepare(job, &planner, &choice));
-    describe_run(job, &plan, options);
+    describe_run(job, &plan);
     stream self = {&plan, job->workspace, .intervals = usw_intervals_of(&plan.chirp, options->bits == 8)};
     const usw_status status = run_stream(job, &self, output);
     close_stream(&self);

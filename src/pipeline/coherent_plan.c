@@ -51,6 +51,32 @@ static size_t variants(void *context, const usw_choice *choice, usw_choice list[
     return usw_usual_variants(choice, job->options, job->target, free_length, list);
 }
 
+usw_status usw_coherent_staged(const usw_coherent_plan *plan, usw_device *sizer, usw_footprint *footprint)
+{
+    usw_run_options run = *plan->job.options;
+    run.path = USW_PATH_SHARED;
+    usw_coherent_plan staged = *plan;
+    staged.job.options = &run;
+    const usw_choice choice = {plan->chirp.nbin, plan->chirp.nforward, plan->job.header->nchans,
+                               .dm_batch = 1};
+    return usw_planner_place(&(usw_planner){&staged, .declare = declare}, sizer, &choice, footprint);
+}
+
+/* With few DMs, a full batch of output would take back what fusing saves, for a few percent of speed. */
+static usw_status stay_below_staged(const usw_planner *planner, usw_choice *choice)
+{
+    usw_footprint footprint;
+    USW_TRY(usw_planner_place(planner, NULL, choice, &footprint));
+    size_t tuned = footprint.total_bytes;
+    USW_TRY(usw_coherent_staged(planner->context, NULL, &footprint));
+    const size_t staged = footprint.total_bytes;
+    while (tuned > staged && usw_reduce(&choice->dm_batch, 1)) {
+        USW_TRY(usw_planner_place(planner, NULL, choice, &footprint));
+        tuned = footprint.total_bytes;
+    }
+    return USW_OK;
+}
+
 usw_status usw_coherent_planner(usw_observation *observation, const usw_dm_list *dms,
                                 const usw_coherent_options *options, const usw_run_options *run,
                                 usw_target target, usw_coherent_plan *plan, usw_planner *planner,
@@ -77,7 +103,7 @@ usw_status usw_coherent_planner(usw_observation *observation, const usw_dm_list 
              " --bits %d",
              header->nchans, header->foff, header->freqs[0], header->nbits, dms->count,
              dms->trials[dms->count - 1].dm, options->nchan, options->ndec, options->bits);
-    return USW_OK;
+    return stay_below_staged(planner, choice);
 }
 
 usw_status usw_coherent_memory(usw_observation *observation, const usw_dm_list *dms,

@@ -24,4 +24,8 @@ usw_status usw_coherent_planner(usw_observation *observation, const usw_dm_list 
                                 usw_target target, usw_coherent_plan *plan, usw_planner *planner,
                                 usw_choice *choice);
 
+/* What the shared path takes at the settings of the plan declared last. `sizer` is as for
+ * usw_footprint_place. */
+usw_status usw_coherent_staged(const usw_coherent_plan *plan, usw_device *sizer, usw_footprint *footprint);
+
 #endif

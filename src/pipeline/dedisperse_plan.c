@@ -12,8 +12,9 @@ static usw_status declare(void *context, const usw_choice *choice, usw_footprint
     if (plan->clean)
         plan->cleaner = usw_cleaner_declare(job->header, !job->options->cufft, footprint);
     /* Blocks shrink with the rest of the plan, and on the CPU they stay within the cache. */
-    const int64_t values = usw_min(choice->nforward * choice->nbin * job->header->nchans / 2,
-                                   job->target.gpu ? 1 << 24 : 1 << 20);
+    int64_t round;
+    USW_TRY(usw_sweep_round(job, choice, &round));
+    const int64_t values = usw_min(round * job->header->nchans / 2, job->target.gpu ? 1 << 24 : 1 << 20);
     job->block = usw_sweep_block(job->header, job->dms, plan->clean ? plan->cleaner.alignment : 1, values);
     plan->unpacker = usw_unpacker_declare(footprint, job->target, plan->observation, job->block, false);
     USW_TRY(usw_sweep_declare(job, choice, footprint, &plan->sweep));

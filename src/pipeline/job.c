@@ -41,8 +41,9 @@ usw_status usw_job_open(usw_job *job, const usw_run_options *options)
 }
 
 /* The legacy and shared layouts differ only in their work areas. */
-static void note_layouts(usw_run_report *report, const usw_footprint *staged)
+void usw_job_note_staged(usw_job *job, const usw_footprint *staged)
 {
+    usw_run_report *report = &job->report;
     size_t sum = 0, largest = 0;
     for (int i = 0; i < staged->nffts; i++) {
         sum += staged->ffts[i].work_bytes;
@@ -81,19 +82,24 @@ usw_status usw_job_prepare(usw_job *job, const usw_planner *planner, usw_choice 
     job->report.work_area_bytes = footprint.work_area_bytes;
     job->report.host_bytes = footprint.host_bytes;
     if (options->path != USW_PATH_TUNED)
-        note_layouts(&job->report, &footprint);
+        usw_job_note_staged(job, &footprint);
     if (job->device->timer) /* forget the tuner's trials */
         USW_TRY(usw_device_stage_times(job->device, &job->report));
     return note_peak(job);
 }
 
+usw_device *usw_job_sizer(const usw_job *job)
+{
+    return job->device->gpu ? NULL : job->device;
+}
+
 void usw_job_compare(usw_job *job, const usw_planner *staged, const usw_choice *choice)
 {
-    /* A tuned run does not wait for cuFFT to size plans that it will not use. */
+
     usw_footprint footprint;
     if (job->options.path == USW_PATH_TUNED &&
-        usw_planner_place(staged, job->device->gpu ? NULL : job->device, choice, &footprint) == USW_OK)
-        note_layouts(&job->report, &footprint);
+        usw_planner_place(staged, usw_job_sizer(job), choice, &footprint) == USW_OK)
+        usw_job_note_staged(job, &footprint);
 }
 
 usw_status usw_job_progress(const usw_job *job, double fraction)

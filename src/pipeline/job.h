@@ -23,6 +23,11 @@ usw_status usw_job_prepare(usw_job *job, const usw_planner *planner, usw_choice 
  * settings. They stay 0 if that path cannot take the settings. Jobs on those paths have them already. */
 void usw_job_compare(usw_job *job, const usw_planner *staged, const usw_choice *choice);
 
+/* The same from a footprint, placed with usw_job_sizer: a tuned run does not wait for cuFFT to size plans
+ * that it will not use, and takes the estimate. */
+void usw_job_note_staged(usw_job *job, const usw_footprint *staged);
+usw_device *usw_job_sizer(const usw_job *job);
+
 /* Fails with USW_CANCELLED if the caller asks to stop. */
 usw_status usw_job_progress(const usw_job *job, double fraction);
 

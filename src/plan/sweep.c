@@ -67,10 +67,12 @@ static usw_status shape_tier(const usw_sweep_job *job, const usw_choice *choice,
     if (tuned && 2 * tier->spread > room)
         size_batches(job->dms, usw_max(room * 3 / 8, 1), tier);
     tier->step = room - tier->spread;
-    if (tier->step < 1 || tier->nbin % 2 != 0)
+    if (tier->nbin % 2 != 0)
+        return usw_fail(USW_ERROR_ARGUMENT, "-N %" PRId64 " must be even", tier->nbin);
+    if (tier->step < 1)
         return usw_fail(USW_ERROR_ARGUMENT,
-                        "-N %" PRId64 " must be even, and more than the overlap of %" PRId64
-                        " on each side plus the sweep of %" PRId64 " samples",
+                        "-N %" PRId64 " leaves no output after an overlap of %" PRId64
+                        " on each side and a sweep of %" PRId64 " in samples",
                         tier->nbin, tier->overlap, tier->spread);
     tier->fused = choice->fused && can_fuse(job->target, tier->nbin);
     if (choice->own_fft && job->target.gpu && !usw_own_fft_covers(tier->nbin))
@@ -160,16 +162,28 @@ int64_t usw_tier_reach(const usw_tier *tier, double dm)
            (int64_t)ceil(dm * tier->lag_per_dm);
 }
 
+static int64_t nforward_of(const usw_sweep_job *job, const usw_choice *choice, const usw_tier *tier)
+{
+    if (job->options->nforward > 0)
+        return job->options->nforward;
+    const int64_t nforward = usw_clamp(choice->nforward * choice->nbin / tier->nbin, 1, MAX_PLANNED_NFORWARD);
+    const int64_t nsamples = job->header->nsamples;
+    return nsamples < 0 ? nforward : usw_min(nforward, usw_ceil_div(nsamples / tier->downsample, tier->step));
+}
+
+usw_status usw_sweep_round(const usw_sweep_job *job, const usw_choice *choice, int64_t *samples)
+{
+    usw_sweep_plan plan;
+    USW_TRY(shape_tiers(job, choice, &plan));
+    *samples = nforward_of(job, choice, plan.tiers) * plan.tiers[0].nbin;
+    return USW_OK;
+}
+
 /* The ring holds one round of segments at every DM, and a further block. Blocks never wrap round its end. */
 static void size_ring(const usw_sweep_job *job, const usw_choice *choice, usw_tier *tier)
 {
     const int64_t block = job->block / tier->downsample, nsamples = job->header->nsamples;
-    tier->nforward = job->options->nforward;
-    if (tier->nforward == 0) {
-        tier->nforward = usw_clamp(choice->nforward * choice->nbin / tier->nbin, 1, MAX_PLANNED_NFORWARD);
-        if (nsamples >= 0)
-            tier->nforward = usw_min(tier->nforward, usw_ceil_div(nsamples / tier->downsample, tier->step));
-    }
+    tier->nforward = nforward_of(job, choice, tier);
     int64_t length =
         usw_tier_reach(tier, job->dms->trials[tier->first + tier->count - 1].dm) + tier->overlap + block;
     if (nsamples >= 0)

@@ -55,6 +55,9 @@ int64_t usw_sweep_block(const usw_header *header, const usw_dm_list *dms, int64_
 usw_choice usw_sweep_choose(const usw_sweep_job *job);
 bool usw_sweep_shrink(const usw_sweep_job *job, usw_choice *choice);
 
+/* The samples of each channel that the first tier transforms at once. The job's block need not be set yet. */
+usw_status usw_sweep_round(const usw_sweep_job *job, const usw_choice *choice, int64_t *samples);
+
 /* Declares buffers that must last for a pass, in the current scope. */
 usw_status usw_sweep_declare(const usw_sweep_job *job, const usw_choice *choice, usw_footprint *footprint,
                              usw_sweep_plan *plan);

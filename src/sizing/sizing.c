@@ -116,7 +116,7 @@ static usw_status add_rows(const usw_sizing_request *request, usw_setting settin
 
 static usw_status sweep(const usw_sizing_request *request, size_t count, usw_sizing *sizing)
 {
-    usw_setting settings[USW_PATHS], base[USW_PATHS];
+    usw_setting settings[USW_PATHS], base[USW_PATHS] = {0};
     usw_failure first = {0};
     USW_TRY(USW_NEW(sizing->rows, USW_PATHS * count));
     for (size_t number = 0; number < count; number++) {

@@ -88,8 +88,7 @@ static usw_status make_noise(subject *self, int64_t least_samples)
 static usw_status choose_dms(const usw_sizing_request *request, const usw_setting *setting, subject *self)
 {
     const usw_dm_list *given = request->dms ? request->dms : request->search.dms;
-    const bool planned =
-        request->command == USW_FOR_SEARCH && !given && (request->search.dm_high > 0 || setting->ndm == 0);
+    const bool planned = request->command == USW_FOR_SEARCH && !given && request->search.dm_high > 0;
     self->dms = given;
     if (setting->ndm == 0 && (given || planned))
         return USW_OK;

@@ -60,6 +60,12 @@ def test_sharing_saves_only_where_both_plans_need_a_work_area(unsweep):
             assert row["total_bytes"] == row["work_area_bytes"] + sum(row["buffers"].values())
 
 
+def test_the_tuned_path_takes_least(unsweep):
+    for command in (["--nsub", "4,20,200"], ["--for", "dedisperse", "--nsub", "64,1024"]):
+        rows = report(unsweep, *command, "--ndm", "1,10,80", "--device", "cpu")["rows"]
+        assert all(row["saved_bytes"] > 0 for row in rows if row["path"] == "tuned")
+
+
 def test_without_a_gpu_it_says_that_it_estimates(unsweep):
     assert "estimated" in unsweep("memory", "--device", "cpu").stdout
     assert {row["source"] for row in report(unsweep, "--device", "cpu")["rows"]} == {"estimated"}
@@ -110,7 +116,7 @@ def test_every_form_has_the_same_figures(unsweep, filterbank, tmp_path):
 def test_it_describes_a_search(unsweep, filterbank, voltages):
     for source in (filterbank, voltages):
         tuned = by_path(unsweep, source, "--for", "search", "--dm", "0:2", "--accel", 10)["tuned"]
-        assert tuned["passes"] > 1 and tuned["ndm"] > 1 and tuned["total_bytes"] > 0
+        assert tuned["passes"] >= 1 and tuned["ndm"] > 1 and tuned["total_bytes"] > 0
 
 
 @pytest.mark.parametrize("device", ["gpu"], indirect=True)

@@ -7,7 +7,7 @@
 
 usw_device_kind test_on_cpu = USW_DEVICE_CPU, test_on_gpu = USW_DEVICE_GPU;
 
-static usw_device *devices[3];
+static usw_device *devices[USW_DEVICE_GPU + 1];
 static char folder[4096];
 static void **kept;
 static size_t nkept;
@@ -20,7 +20,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static void clean_up(void)
 {
-    for (size_t i = 0; i < USW_COUNT(devices); i++)
+    for (int i = 0; i <= USW_DEVICE_GPU; i++)
         usw_device_close(devices[i]);
     if (folder[0])
         nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
