@@ -57,7 +57,10 @@ static usw_status write_plots(FILE *file, const usw_sizing *sizing)
 {
     double *values;
     USW_TRY(USW_NEW(values, 3 * sizing->count));
-    usw_html_element(file, "p", "note", "Each plot varies one setting, with the others as in the first row.");
+    usw_html_element(
+        file, "p", "note",
+        "Each plot varies one setting, with the others as in the first row. Where sharing saves nothing, "
+        "its line lies under that of legacy.");
     usw_html_open(file, "card plots");
     bool plotted = false;
     for (int setting = 0; setting < USW_SIZING_SETTINGS; setting++)
@@ -121,7 +124,7 @@ static void write_rows(FILE *file, const usw_sizing *sizing)
 
 static void write_buffers(FILE *file, const usw_sizing *sizing)
 {
-    static const char *const headings[] = {"<path", "nsub", "DMs", "nforward", "-N", "-c", "<buffers"};
+    static const char *const headings[] = {"<path", "nsub", "DMs", "nforward", "nbin", "nchan", "<buffers"};
     usw_html_element(file, "h2", NULL, "Buffers (MiB)");
     usw_html_element(file, "p", "note", "On the tuned path, some buffers share their bytes.");
     usw_html_table(file, headings, USW_COUNT(headings));
