@@ -184,8 +184,10 @@ usw_status usw_trials_for_fold(const usw_header *input, bool real_samples, const
     /* The DMs are rough, so the channels are kept as narrow as for a search of a wide span. */
     USW_TRY(plan_channels(input, real_samples, options, USW_MAX_DM, trials));
     const usw_header *header = &trials->header;
-    for (size_t i = 0; i < count && input->kind != USW_SERIES; i++) {
+    for (size_t i = 0; i < count; i++) {
         const usw_trial trial = {ephemerides[i].dm, 1};
+        if (!(ephemerides[i].period_s >= header->tsamp)) /* the folder would say so only after a pass */
+            return usw_fail(USW_ERROR_ARGUMENT, "cannot fold a period of %g s: a sample lasts %g s", ephemerides[i].period_s, header->tsamp);
         USW_TRY(usw_dm_check_range(trial.dm, trial.dm));
         if (usw_sweep_length(header, trial, header->nsamples) < FEWEST_SAMPLES)
             return refuse_short(header, trial);

@@ -30,7 +30,7 @@ def observed(unsweep):
 
 @pytest.fixture
 def voltages(unsweep, tmp_path):
-    signal = ("--pulsar", f"{VOLTAGE_PERIOD},{VOLTAGE_DM},0.08,40")
+    signal = ("--pulsar", f"{VOLTAGE_PERIOD},{VOLTAGE_DM},0.08,40", "--seed", 2)
     unsweep("simulate", "--voltages", "--nchans", 4, "--nsamples", 1 << 17, "--centre", 120, *signal, "-o", "v")
     return min(tmp_path.glob("v_*.h5")).name
 

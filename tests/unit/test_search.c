@@ -74,10 +74,10 @@ static bool watch(void *user, double fraction)
 
 static void rows_come_back_and_progress_only_rises(void **state)
 {
+    usw_run_options run = test_options(state);
     usw_observation *observation = simulated(USW_INTENSITY, 1);
     const usw_search_options options = few_trials();
     seen so_far = {0};
-    usw_run_options run = test_options(state);
     run.progress = watch;
     run.user = &so_far;
     usw_search_output output = {.candidate = count_candidate, .pulse = count_pulse, .user = &so_far};
@@ -131,6 +131,11 @@ static void every_allocation_may_fail(void **state)
             usw_fault_arm(skip++);
         while (!survived(usw_search(observation, &options, &run, NULL, NULL), NULL));
         assert_true(skip > 30);
+        const usw_ephemeris rough[] = {{12, 0.0173, 0}, {4, 0.01, 0}};
+        skip = 0;
+        do
+            usw_fault_arm(skip++);
+        while (!survived(usw_fold(observation, rough, USW_COUNT(rough), &options, &run, NULL, NULL), NULL));
         usw_observation_close(observation);
     }
 }
