@@ -105,6 +105,7 @@ static usw_status run_passes(search *self)
     USW_TRY(usw_device_stage(self->job.device, NULL, 0, 0));
     USW_TRY(usw_record_sift(record, self->job.options.message, self->job.options.user));
     USW_TRY(usw_search_follow_up(&run, usw_record_folds(record), usw_record_refines(record), reading / all));
+    usw_record_refer_pulses(record);
     usw_record_order_pulses(record);
     return USW_OK;
 }

@@ -87,6 +87,9 @@ usw_status usw_channelisation_plan(const usw_header *input, bool real_samples,
     header->nbits = 8;
     header->freqs = trials->freqs;
     header->foff = plan.foff;
+    double top, bottom;
+    usw_band_edges(input, &top, &bottom);
+    trials->lead_per_dm = usw_delay(1, top, plan.fch1);
     trials->start_s = plan.tsamp * (double)(trials->ndec - 1) / (double)(2 * trials->ndec);
     return USW_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "plan/trials.h"
 
-/* Sets the trials' nchan, ndec, header, freqs and start_s, for DMs that span `dm_span`. */
+/* Sets the trials' nchan, ndec, header, freqs, start_s and lead_per_dm, for DMs that span `dm_span`. */
 usw_status usw_channelisation_plan(const usw_header *input, bool real_samples,
                                    const usw_search_options *options, double dm_span, usw_trials *trials);
 

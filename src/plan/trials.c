@@ -187,7 +187,8 @@ usw_status usw_trials_for_fold(const usw_header *input, bool real_samples, const
     for (size_t i = 0; i < count; i++) {
         const usw_trial trial = {ephemerides[i].dm, 1};
         if (!(ephemerides[i].period_s >= header->tsamp)) /* the folder would say so only after a pass */
-            return usw_fail(USW_ERROR_ARGUMENT, "cannot fold a period of %g s: a sample lasts %g s", ephemerides[i].period_s, header->tsamp);
+            return usw_fail(USW_ERROR_ARGUMENT, "cannot fold a period of %g s: a sample lasts %g s",
+                            ephemerides[i].period_s, header->tsamp);
         USW_TRY(usw_dm_check_range(trial.dm, trial.dm));
         if (usw_sweep_length(header, trial, header->nsamples) < FEWEST_SAMPLES)
             return refuse_short(header, trial);

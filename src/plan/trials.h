@@ -8,9 +8,10 @@
 
 /* Zero it to begin, and release it with usw_trials_free even after a failure. */
 typedef struct {
-    usw_header header; /* of the channels: the input's own, or those detected from voltages */
-    double *freqs;     /* behind header.freqs */
-    double start_s;    /* the centre of the channels' sample 0, after that of the input's */
+    usw_header header;  /* of the channels: the input's own, or those detected from voltages */
+    double *freqs;      /* behind header.freqs */
+    double start_s;     /* the centre of the channels' sample 0, after that of the input's */
+    double lead_per_dm; /* seconds by which their highest leads the input's highest, for a unit of DM */
     usw_dm_list dms;
     usw_dm_list coherent; /* empty unless the input is voltages */
     int64_t nchan, ndec;  /* for voltages */

@@ -186,6 +186,19 @@ size_t usw_record_refines(const usw_record *record)
     return count;
 }
 
+void usw_record_refer_pulses(usw_record *record)
+{
+    for (size_t i = 0; i < record->results.npulses; i++) {
+        usw_pulse *row = &record->results.pulses[i];
+        const double lead = row->dm * record->trials.lead_per_dm;
+        row->time_s += lead;
+        row->waterfall.x0 += lead;
+        row->waterfall.x1 += lead;
+        row->dm_time.x0 += lead;
+        row->dm_time.x1 += lead;
+    }
+}
+
 static bool ranks_before(const usw_pulse *a, const usw_pulse *b)
 {
     if (!a->flag[0] != !b->flag[0])

@@ -45,6 +45,10 @@ int64_t usw_most_followed(int64_t setting);
 size_t usw_record_folds(const usw_record *record);
 size_t usw_record_refines(const usw_record *record);
 
+/* Refers the pulses' times to the input's highest channel, so that those from voltages do not depend on the
+ * channels that were planned. */
+void usw_record_refer_pulses(usw_record *record);
+
 /* Moves flagged pulses behind the others, since measuring again can change a flag. */
 void usw_record_order_pulses(usw_record *record);
 

@@ -135,7 +135,7 @@ static void move_options(archive *self, usw_search_options *options)
 static void move_trials(archive *self, usw_trials *trials)
 {
     FIELD(trials->start_s), FIELD(trials->nchan), FIELD(trials->ndec), FIELD(trials->dropped_above);
-    FIELD(trials->first), FIELD(trials->count);
+    FIELD(trials->lead_per_dm), FIELD(trials->first), FIELD(trials->count);
     trials->dms.count = ARRAY(trials->dms.trials, trials->dms.count);
     trials->coherent.count = ARRAY(trials->coherent.trials, trials->coherent.count);
     require(self, trials->first < trials->dms.count && trials->count <= trials->dms.count - trials->first);

@@ -94,7 +94,7 @@ static void carry_fold(usw_candidate *row, const usw_part *parts, size_t count)
     best->profile = best->phase_time = best->phase_freq = best->dm_curve = (usw_image){0};
 }
 
-static void carry_refinement(usw_pulse *row, const usw_part *parts, size_t count)
+static void carry_refinement(usw_pulse *row, const usw_pulse_hit *hit, const usw_part *parts, size_t count)
 {
     usw_pulse *best = NULL;
     double nearest = INFINITY;
@@ -102,9 +102,9 @@ static void carry_refinement(usw_pulse *row, const usw_part *parts, size_t count
         for (size_t j = 0; j < parts[i].record->results.npulses; j++) {
             usw_pulse *other = &parts[i].record->results.pulses[j];
             const usw_pulse_hit *found = &parts[i].record->unrefined[j];
-            if (other->waterfall.values && fabs(found->time_s - row->time_s) <= row->width_s &&
-                fabs(found->snr - row->snr) < nearest) {
-                nearest = fabs(found->snr - row->snr);
+            if (other->waterfall.values && fabs(found->time_s - hit->time_s) <= hit->width_s &&
+                fabs(found->snr - hit->snr) < nearest) {
+                nearest = fabs(found->snr - hit->snr);
                 best = other;
             }
         }
@@ -144,8 +144,9 @@ static usw_status sift_together(const usw_part *parts, size_t count, usw_record 
     const size_t folds = usw_record_folds(whole), refines = usw_record_refines(whole);
     for (size_t i = 0; i < folds; i++)
         carry_fold(&whole->results.candidates[i], parts, count);
+    usw_record_refer_pulses(whole); /* as the shards have done */
     for (size_t i = 0; i < refines; i++)
-        carry_refinement(&whole->results.pulses[i], parts, count);
+        carry_refinement(&whole->results.pulses[i], &whole->unrefined[i], parts, count);
     usw_record_order_pulses(whole);
     return USW_OK;
 }

@@ -81,3 +81,16 @@ def test_what_too_many_beams_saw_is_interference(unsweep, tmp_path):
     assert {round(row["period_s"], 4) for row in parents} <= {PERIOD, 0.0377}
     unsweep("merge", *beams, "--max-beams", 4, "-o", "lenient")
     assert len(significant(tmp_path / "lenient", "candidates")) == 5
+
+
+def test_a_burst_in_voltages_keeps_its_time_in_any_channels_and_shards(unsweep, tmp_path):
+    band = ("--voltages", "--nchans", 4, "--nsamples", 1 << 16, "--centre", 120)
+    unsweep("simulate", *band, "--burst", "0.1,5,0.0005,30", "-o", "v")
+    search = ("search", min(tmp_path.glob("v_*.h5")).name, "--dm", "3:7", "--only", "pulses")
+    unsweep(*search, "-c", 2, "-o", "wide")
+    for shard in (1, 2, 3):
+        unsweep(*search, "--shard", f"{shard}/3", "-o", f"s{shard}")
+    unsweep("merge", "s1", "s2", "s3", "-o", "narrow")
+    for folder in ("wide", "narrow"):
+        (burst,) = significant(tmp_path / folder, "pulses")
+        assert burst["time_s"] == pytest.approx(0.1, abs=2e-4) and burst["dm"] == pytest.approx(5, abs=0.05)
