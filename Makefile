@@ -32,8 +32,12 @@ test:
 	@$(COMPILE)
 	@tests/run.sh "$(BUILD)" $(JOBS)
 
+# Peers that are named, as in CDMT=PROGRAM, are timed too. Only the command line counts: PRESTO is often set.
+peer = $(if $(filter command,$(origin $1)),--$2 "$($1)")
+PEERS = $(strip $(call peer,CDMT,cdmt) $(call peer,FDD,fdd) $(call peer,TDD,tdd) $(call peer,PEASOUP,peasoup) \
+    $(call peer,ASTROACCELERATE,astroaccelerate) $(call peer,PRESTO,presto))
 bench: all
-	"$(BUILD)/unsweep" bench $(ARGS)
+	$(if $(PEERS),python3 benchmarks/peers.py "$(BUILD)/unsweep" $(PEERS),"$(BUILD)/unsweep" bench) $(ARGS)
 
 install: installable
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"

@@ -1,0 +1,86 @@
+/* From a case to the command lines that make its input and run it. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "bench.h"
+
+enum { QUICK_TRIALS = 8, QUICK_SHARE_OF_CHANNELS = 8 };
+
+/* The table's flags are short and paths are bounded, so a line never fills. */
+__attribute__((format(printf, 2, 3))) static void add(bench_line *line, const char *format, ...)
+{
+    char *word = line->words[line->count++] = line->text + line->used;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(word, sizeof line->text - line->used, format, arguments);
+    va_end(arguments);
+    line->used += strlen(word) + 1;
+}
+
+static void add_flags(bench_line *line, const char *flags)
+{
+    while (*flags) {
+        const size_t length = strcspn(flags, " ");
+        add(line, "%.*s", (int)length, flags);
+        flags += length + (flags[length] == ' ');
+    }
+}
+
+void bench_paths_for(const bench_setup *setup, const bench_input *input, bench_paths *paths)
+{
+    snprintf(paths->input, sizeof paths->input, "%s/%s/L1%s", setup->folder, input->name,
+             input->voltages ? "_SAP000_B000_S0_P000_bf.h5" : ".fil");
+    snprintf(paths->output, sizeof paths->output, "%s/out", setup->folder);
+}
+
+void bench_simulate_line(const bench_setup *setup, const bench_input *input, bench_line *line)
+{
+    const double samples = setup->quick ? 0 : (double)input->nsamples * setup->scale;
+    *line = (bench_line){0};
+    add_flags(line, input->voltages ? "unsweep simulate --voltages --quiet" : "unsweep simulate --quiet");
+    add_flags(line, input->flags);
+    add(line, "--nchans=%" PRId64, input->nchans / (setup->quick ? QUICK_SHARE_OF_CHANNELS : 1));
+    add(line, "--nsamples=%.0f", fmax(samples, (double)input->shortest));
+    if (input->period_s > 0)
+        add(line, "--pulsar=%g,%g,0.05,50", input->period_s, input->dm);
+    add(line, "--output=%s/%s/L1%s", setup->folder, input->name, input->voltages ? "" : ".fil");
+}
+
+bench_case bench_sized(const bench_setup *setup, const bench_case *job)
+{
+    bench_case sized = *job;
+    if (setup->quick && job->ndm > QUICK_TRIALS) {
+        sized.ndm = QUICK_TRIALS;
+        sized.first_dm = fmax(job->first_dm, job->input->dm - job->dm_step * QUICK_TRIALS / 2);
+    }
+    return sized;
+}
+
+void bench_job_line(const bench_setup *setup, const bench_case *job, usw_path path, bench_line *line)
+{
+    static const char *const commands[] = {"coherent", "dedisperse", "search"};
+    bench_paths paths;
+    bench_paths_for(setup, job->input, &paths);
+    *line = (bench_line){0};
+    add(line, "unsweep");
+    add(line, "%s", commands[job->job]);
+    add(line, "%s", paths.input);
+    if (job->job == BENCH_COHERENT)
+        add(line, "-d%g,%g,%" PRId64, job->first_dm, job->dm_step, job->ndm);
+    else
+        add(line, "--dm=%g:%g:%g", job->first_dm, job->first_dm + (double)(job->ndm - 1) * job->dm_step,
+            job->dm_step);
+    if (setup->device && !strstr(job->flags, "--device"))
+        add(line, "--device=%s", setup->device);
+    if (path != USW_PATH_TUNED)
+        add(line, "--path=%s", usw_path_name(path));
+    add_flags(line, job->flags);
+    if (job->job == BENCH_SEARCH || job->traits & BENCH_WRITES)
+        add(line, "--output=%s/result", paths.output);
+    else
+        add(line, "--output=/dev/null");
+    add(line, "--quiet");
+}
