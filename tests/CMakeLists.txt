@@ -6,6 +6,10 @@ target_link_libraries(test_support PUBLIC unsweep_core PkgConfig::CMOCKA)
 
 # Tests run side by side, so idle threads must not spin.
 set(environment OMP_WAIT_POLICY=passive "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache")
+if(USW_SANITIZE)
+  # A damaged header can make CFITSIO ask for an absurd size, and it handles the refusal.
+  list(APPEND environment ASAN_OPTIONS=allocator_may_return_null=1)
+endif()
 if(TARGET cuda_emulator)
   list(APPEND environment USW_REQUIRE_GPU=1)
 endif()
