@@ -41,7 +41,7 @@ extern const bench_case bench_cases[]; /* ends with a zeroed entry */
 typedef struct {
     cli_settings settings;
     const char *folder, *device;
-    double scale;
+    double scale, snr;
     bool quick;
 } bench_setup;
 

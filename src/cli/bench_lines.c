@@ -45,7 +45,7 @@ void bench_simulate_line(const bench_setup *setup, const bench_input *input, ben
     add(line, "--nchans=%" PRId64, input->nchans / (setup->quick ? QUICK_SHARE_OF_CHANNELS : 1));
     add(line, "--nsamples=%.0f", fmax(samples, (double)input->shortest));
     if (input->period_s > 0)
-        add(line, "--pulsar=%g,%g,0.05,50", input->period_s, input->dm);
+        add(line, "--pulsar=%g,%g,0.05,%g", input->period_s, input->dm, setup->snr);
     add(line, "--output=%s/%s/L1%s", setup->folder, input->name, input->voltages ? "" : ".fil");
 }
 

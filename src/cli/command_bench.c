@@ -131,13 +131,14 @@ static int run_and_report(session *bench)
 
 static int run(int argc, char **argv)
 {
-    session bench = {.setup.scale = 1};
+    session bench = {.setup = {.scale = 1, .snr = 50}};
     bench_setup *setup = &bench.setup;
     const char *parent = usual_folder();
     const cli_option options[] = {
         {"folder", 0, &cli_text, &parent, "DIR", "for up to 20 GB of files (default: /dev/shm, or TMPDIR)"},
         {"scale", 0, &cli_amount, &setup->scale, "FACTOR", "multiply the inputs' lengths by this"},
         {"quick", 0, &cli_switch, &setup->quick, NULL, "the shortest inputs, with few channels and DMs"},
+        {"snr", 0, &cli_amount, &setup->snr, "SNR", "of the pulsar that each search must find (default: 50)"},
         {"device", 0, &cli_text, &setup->device, "auto|cpu|gpu[:N]", "where to run; P is always on the CPU"},
         {"json", 0, &cli_switch, &bench.json, NULL, "print JSON instead of the tables"},
         {"keep", 0, &cli_switch, &bench.keep, NULL, "leave the inputs in the folder"},
