@@ -10,6 +10,9 @@
 #include "searching.h"
 #include "unsweep/dedisperse.h"
 
+enum { MOST_TIMED_RUNS = 3 };
+static const double REPEAT_WITHIN_S = 0.5;
+
 /* A case, with its command line read as the command itself would read it. */
 typedef struct {
     const bench_case *job;
@@ -36,27 +39,39 @@ static int read_line(attempt *run)
                      &run->settings);
 }
 
-/* The first run is checked against the reference, and leaves the kernels loaded for the second, which is
- * timed. */
+static usw_status run_discarding(attempt *run, usw_observation *observation, const usw_dm_list *dms,
+                                 bool verify, usw_run_report *report)
+{
+    const usw_output discard = {0};
+    usw_run_options options = run->settings.run;
+    options.verify = verify;
+    options.time_stages = !verify;
+    return run->job->job == BENCH_COHERENT
+               ? usw_coherent(observation, dms, &run->coherent, &options, &discard, report)
+               : usw_dedisperse(observation, dms, NULL, &options, &discard, report);
+}
+
+/* The first run is checked against the reference, and leaves the kernels loaded for those that are timed. A
+ * short job varies with the time that pinning its buffers takes, so the fastest of a few counts. */
 static int dedisperse(attempt *run, usw_observation *observation)
 {
     const bench_case *job = run->job;
-    const usw_output discard = {0};
-    usw_run_options *options = &run->settings.run;
-    usw_run_report *report = &run->result->report;
+    usw_run_report report = {0}, *fastest = &run->result->report;
     usw_dm_list dms = {0};
     usw_status status = usw_dm_list_even(job->first_dm, job->dm_step, job->ndm, &dms);
-    for (int timed = 0; timed < 2 && status == USW_OK; timed++) {
-        options->verify = !timed;
-        options->time_stages = timed;
-        status = job->job == BENCH_COHERENT
-                     ? usw_coherent(observation, &dms, &run->coherent, options, &discard, report)
-                     : usw_dedisperse(observation, &dms, NULL, options, &discard, report);
-        if (!timed && report->verified_samples > 0)
-            run->result->error = report->verified_error;
+    if (status == USW_OK)
+        status = run_discarding(run, observation, &dms, true, &report);
+    const bool checked = report.verified_samples > 0;
+    run->result->error = report.verified_error;
+    double spent = 0;
+    for (int i = 0; i < MOST_TIMED_RUNS && spent < REPEAT_WITHIN_S && status == USW_OK; i++) {
+        status = run_discarding(run, observation, &dms, false, &report);
+        spent += report.wall_seconds;
+        if (i == 0 || report.wall_seconds < fastest->wall_seconds)
+            *fastest = report;
     }
     usw_dm_list_free(&dms);
-    if (status == USW_OK && isnan(run->result->error))
+    if (status == USW_OK && !checked)
         return cli_usage_error("%s: no sample was checked against the reference", job->name);
     return cli_status(status);
 }
