@@ -1,8 +1,8 @@
 #include "pipeline/search_plan.h"
 
-/* A batch repeats the work on the channels, so it should hold at least this many trials, and this many floats
- * where that is more. Larger ones are hardly faster. */
-enum { GOOD_TRIALS = 512 };
+/* A batch repeats the work on the channels, so it should hold a trial for every two of them, within these
+ * bounds, or this many floats where that is more. Larger ones are hardly faster. */
+enum { FEWEST_GOOD_TRIALS = 64, MOST_GOOD_TRIALS = 512 };
 #define GOOD_FLOATS(gpu) ((gpu) ? INT64_C(1) << 30 : INT64_C(1) << 27)
 #define BLOCK_VALUES(gpu) ((gpu) ? INT64_C(1) << 25 : INT64_C(1) << 20)
 #define STORED_BYTES(gpu) ((gpu) ? INT64_C(20) << 30 : INT64_C(2) << 30)
@@ -96,7 +96,7 @@ static int64_t walk_batches(usw_search_plan *plan)
 
 static int64_t widest_pitch(const usw_search_plan *plan)
 {
-    int64_t pitch = 0;
+    int64_t pitch = 1;
     for (size_t i = 0; i < plan->ntiers; i++)
         pitch = usw_max(pitch, plan->tiers[i].pitch);
     return pitch;
@@ -149,7 +149,8 @@ usw_status usw_search_choose(const usw_search_job *job, usw_search_sizes *sizes)
     usw_search_plan plan;
     USW_TRY(outline(job, sizes, &footprint, &plan));
     if (trials->count > 0) {
-        const int64_t good = usw_max(GOOD_FLOATS(gpu), GOOD_TRIALS * widest_pitch(&plan));
+        const int64_t rows = usw_clamp(trials->header.nchans / 2, FEWEST_GOOD_TRIALS, MOST_GOOD_TRIALS);
+        const int64_t good = usw_max(GOOD_FLOATS(gpu), rows * widest_pitch(&plan));
         sizes->splits = usw_ceil_div(plan.room, good);
         plan.sweep.job.max_trials = split_batches(&plan, sizes->splits);
     }

@@ -122,8 +122,10 @@ usw_status usw_request_identify(usw_observation *observation, usw_record *record
     const usw_header *header = usw_observation_header(observation);
     const char *name = usw_record_name(record);
     record->skipped_s = usw_observation_skipped(observation);
-    const double facts[] = {(double)header->start.mjd, header->start.seconds, header->tsamp,
-                            (double)header->nsamples,  header->freqs[0],      (double)header->nchans};
-    record->identity = usw_hash(usw_hash(USW_HASH_START, name, strlen(name)), facts, sizeof facts);
+    char facts[160];
+    snprintf(facts, sizeof facts, " %lld %.9f %.9g %lld %.9g %lld", (long long)header->start.mjd,
+             header->start.seconds, header->tsamp, (long long)header->nsamples, header->freqs[0],
+             (long long)header->nchans);
+    record->identity = usw_hash(usw_hash(USW_HASH_START, name, strlen(name)), facts, strlen(facts));
     return hash_samples(observation, &record->identity);
 }
