@@ -96,7 +96,7 @@ static int64_t walk_batches(usw_search_plan *plan)
 
 static int64_t widest_pitch(const usw_search_plan *plan)
 {
-    int64_t pitch = 1;
+    int64_t pitch = 0;
     for (size_t i = 0; i < plan->ntiers; i++)
         pitch = usw_max(pitch, plan->tiers[i].pitch);
     return pitch;
@@ -106,8 +106,8 @@ static int64_t split_batches(usw_search_plan *plan, int64_t splits)
 {
     plan->room = INT64_MAX;
     walk_batches(plan);
-    const int64_t pitch = widest_pitch(plan);
-    plan->room = usw_round_up(usw_ceil_div(plan->room, splits), pitch);
+    const int64_t pitch = usw_max(widest_pitch(plan), 1);
+    plan->room = usw_round_up(usw_ceil_div(plan->room, usw_max(splits, 1)), pitch);
     return walk_batches(plan);
 }
 

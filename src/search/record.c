@@ -12,6 +12,8 @@
 enum { MOST_PROMISING = 32 };
 #define PROMISING_FALSE_ALARMS 1.0
 
+#define MANY_BINS 500.0 /* noise is sure to give a hit in so many */
+
 void usw_search_options_init(usw_search_options *options)
 {
     *options = (usw_search_options){.coherent_dm = NAN,
@@ -131,7 +133,8 @@ static usw_status cluster_pulses(usw_record *record, const usw_pulse_band *band)
     return USW_OK;
 }
 
-usw_status usw_record_sift(usw_record *record, usw_message_fn message, void *user)
+/* Whatever was asked for but not delivered. */
+static void warn_of_losses(usw_record *record, usw_message_fn message, void *user)
 {
     if (!isnan(record->trials.dropped_above))
         usw_record_warn(record, message, user,
@@ -145,6 +148,22 @@ usw_status usw_record_sift(usw_record *record, usw_message_fn message, void *use
         usw_record_warn(record, message, user,
                         "the buffers of single pulses filled up: some below S/N %.1f were dropped",
                         record->tally.lost_below);
+    if (!record->options.periodic || record->options.nshards > 1)
+        return;
+    if (record->hits.nseries == 0)
+        usw_record_warn(
+            record, message, user,
+            "no period was searched: none lies between the limits, two samples and a fifth of the data");
+    else if (record->hits.nhits == 0 && record->hits.series[0].independent > MANY_BINS)
+        usw_record_warn(
+            record, message, user,
+            "not even noise gave a peak: the data may be constant, or too large or small for single "
+            "precision without cleaning");
+}
+
+usw_status usw_record_sift(usw_record *record, usw_message_fn message, void *user)
+{
+    warn_of_losses(record, message, user);
     const usw_pulse_band band = usw_pulse_band_of(&record->trials.header);
     if (record->options.periodic)
         USW_TRY(sift_candidates(record, &band));

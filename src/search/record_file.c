@@ -138,7 +138,8 @@ static void move_trials(archive *self, usw_trials *trials)
     FIELD(trials->lead_per_dm), FIELD(trials->first), FIELD(trials->count);
     trials->dms.count = ARRAY(trials->dms.trials, trials->dms.count);
     trials->coherent.count = ARRAY(trials->coherent.trials, trials->coherent.count);
-    require(self, trials->first < trials->dms.count && trials->count <= trials->dms.count - trials->first);
+    require(self, trials->first < trials->dms.count && trials->count > 0 &&
+                      trials->count <= trials->dms.count - trials->first);
 }
 
 static void move_hits(archive *self, usw_hit_list *hits, usw_pulse_tally *tally)

@@ -68,20 +68,35 @@ static usw_status check(const usw_part *parts, size_t count)
     return USW_OK;
 }
 
-/* A row comes from its best hit, so the shard that had that hit has a row as strong at the same frequency,
- * which it has folded. */
+/* The shard's folded row at the same frequency, and of the nearest strength; or NULL. */
+static usw_candidate *find_fold(const usw_candidate *row, const usw_record *shard)
+{
+    const double duration = (double)shard->trials.header.nsamples * shard->trials.header.tsamp;
+    usw_candidate *best = NULL;
+    for (size_t i = 0; i < shard->results.ncandidates; i++) {
+        usw_candidate *other = &shard->results.candidates[i];
+        if (other->profile.values && fabs(1 / other->period_s - 1 / row->period_s) * duration < 2 &&
+            (!best || fabs(other->sigma - row->sigma) < fabs(best->sigma - row->sigma)))
+            best = other;
+    }
+    return best;
+}
+
+/* The shard that searched a row's DM began its fold nearest to where one run would. */
 static void carry_fold(usw_candidate *row, const usw_part *parts, size_t count)
 {
-    const usw_header *header = &parts[0].record->trials.header;
-    const double duration = (double)header->nsamples * header->tsamp;
     usw_candidate *best = NULL;
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < parts[i].record->results.ncandidates; j++) {
-            usw_candidate *other = &parts[i].record->results.candidates[j];
-            if (other->profile.values && fabs(1 / other->period_s - 1 / row->period_s) * duration < 2 &&
-                (!best || fabs(other->sigma - row->sigma) < fabs(best->sigma - row->sigma)))
-                best = other;
+    double nearest = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        const usw_trials *trials = &parts[i].record->trials;
+        const usw_trial *share = trials->dms.trials + trials->first;
+        const double distance = fmax(share[0].dm - row->dm, row->dm - share[trials->count - 1].dm);
+        usw_candidate *folded = find_fold(row, parts[i].record);
+        if (folded && distance < nearest) {
+            nearest = distance;
+            best = folded;
         }
+    }
     if (!best)
         return;
     const usw_candidate sifted = *row;

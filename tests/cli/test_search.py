@@ -88,6 +88,16 @@ def test_limits_and_lists_are_honoured(observed, tmp_path):
     assert "zapped" in [row["flag"] for row in table(tmp_path / "zapped", "candidates")]
 
 
+def test_a_search_that_can_find_nothing_says_so(observed, tmp_path):
+    search = ("search", "a.fil", "--dm", 0, "--no-clean", "-o", "/dev/null")
+    assert not observed(*search).stderr
+    assert "no period was searched" in observed(*search, "--min-period", 10).stderr
+    data = (tmp_path / "a.fil").read_bytes()
+    start = data.index(b"HEADER_END") + len(b"HEADER_END")
+    (tmp_path / "a.fil").write_bytes(data[:start].ljust(len(data), b"\x40"))
+    assert "may be constant" in observed(*search).stderr
+
+
 def test_dms_too_high_for_the_file_are_dropped_with_a_warning(observed, tmp_path):
     warning = observed("search", "a.fil", "--dm", "5000:50000", "-o", "out").stderr
     top = float(re.search(r"DMs above (\S+) were not searched", warning).group(1))
