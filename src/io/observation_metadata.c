@@ -61,20 +61,11 @@ static void supply_rest(usw_header *header, const usw_sigproc_header *keys)
         header->start = given.start;
 }
 
-static usw_status apply_header_file(usw_reader *reader)
+static usw_status supply(usw_reader *reader, const usw_file *file, usw_sigproc_header *keys)
 {
-    usw_file file;
-    usw_sigproc_header keys = {0};
-    usw_status status = usw_file_open(reader->options->header_file, &file);
-    if (status == USW_OK)
-        status = usw_sigproc_read_header(&file, &keys);
-    if (status == USW_OK)
-        status = supply_band(reader, &file, &keys);
-    if (status == USW_OK)
-        supply_rest(&reader->header, &keys);
-    free(keys.freqs);
-    usw_file_close(&file);
-    return status;
+    USW_TRY(supply_band(reader, file, keys));
+    supply_rest(&reader->header, keys);
+    return USW_OK;
 }
 
 static usw_status apply_flags(usw_reader *reader)
@@ -171,11 +162,11 @@ usw_status usw_reader_complete(usw_reader *reader)
     USW_TRY(usw_check_channels(reader->files, "the number of channels", header->nchans));
     check_position(header);
     if (reader->options->header_file)
-        USW_TRY(apply_header_file(reader));
+        USW_TRY(usw_sigproc_use_header_file(reader, supply));
     USW_TRY(apply_flags(reader));
     USW_TRY(make_band(reader));
-    const int id = usw_telescope_id(header->telescope);
-    set_text(header->telescope, sizeof header->telescope, id ? usw_telescope_name(id) : NULL);
+    const usw_telescope *telescope = usw_telescope_find(header->telescope);
+    set_text(header->telescope, sizeof header->telescope, telescope ? telescope->names[0] : NULL);
     if (!(header->refdm > 0 && isfinite(header->refdm)))
         header->refdm = 0;
     return usw_header_check(reader->files, header);

@@ -117,7 +117,7 @@ static usw_status find_span(usw_reader *reader, dump *state)
 /* Beamlets rise, whichever way the header runs. The station fork of cdmt takes fch1 as the band's edge, and
  * SIGPROC as a channel's centre. Centres are multiples of the subband's width, so the value tells which it
  * is. */
-static usw_status take_band(usw_reader *reader, const usw_file *file, const usw_sigproc_header *keys)
+static usw_status take_band(usw_reader *reader, const usw_file *file, usw_sigproc_header *keys)
 {
     const double width = reader->header.foff, nchans = (double)reader->header.nchans;
     if (keys->nchans > 0 && keys->nchans != nchans)
@@ -128,27 +128,14 @@ static usw_status take_band(usw_reader *reader, const usw_file *file, const usw_
                              keys->foff, width);
     if (keys->freqs) /* a table is taken as it stands */
         return USW_OK;
-    const bool falling = keys->foff<0, edge = fabs(remainder(keys->fch1 / width, 1))> 0.25;
+    const bool falling = keys->foff < 0;
+    const bool edge = fabs(remainder(keys->fch1 / width, 1)) > 0.25;
     const double first = keys->fch1 + (edge ? width / 2 : 0) * (falling ? -1 : 1);
     reader->fch1 = falling ? first - (nchans - 1) * width : first;
     if (edge)
         usw_reader_tell(reader, "fch1 in %s is the band's edge, so the first beamlet is at %.6f MHz",
                         file->path, reader->fch1);
     return USW_OK;
-}
-
-static usw_status read_band(usw_reader *reader)
-{
-    usw_file file;
-    usw_sigproc_header keys = {0};
-    usw_status status = usw_file_open(reader->options->header_file, &file);
-    if (status == USW_OK)
-        status = usw_sigproc_read_header(&file, &keys);
-    if (status == USW_OK)
-        status = take_band(reader, &file, &keys);
-    free(keys.freqs);
-    usw_file_close(&file);
-    return status;
 }
 
 static usw_status open_dump(usw_reader *reader)
@@ -169,7 +156,7 @@ static usw_status open_dump(usw_reader *reader)
     reader->sequential = state->compressed;
     memcpy(reader->header.telescope, "LOFAR", sizeof "LOFAR");
     if (reader->options->header_file)
-        return read_band(reader);
+        return usw_sigproc_use_header_file(reader, take_band);
     if (isnan(reader->options->fch1))
         return usw_file_fail(reader->files,
                              "packets carry no frequency; give the first beamlet's centre with "

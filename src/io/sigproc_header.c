@@ -217,3 +217,17 @@ void usw_sigproc_describe(const usw_sigproc_header *keys, usw_header *header)
     header->foff = keys->foff;
     header->refdm = keys->refdm;
 }
+
+usw_status usw_sigproc_use_header_file(usw_reader *reader, usw_sigproc_use_fn use)
+{
+    usw_file file;
+    usw_sigproc_header keys = {0};
+    usw_status status = usw_file_open(reader->options->header_file, &file);
+    if (status == USW_OK)
+        status = usw_sigproc_read_header(&file, &keys);
+    if (status == USW_OK)
+        status = use(reader, &file, &keys);
+    free(keys.freqs);
+    usw_file_close(&file);
+    return status;
+}

@@ -2,7 +2,7 @@
 #ifndef USW_IO_SIGPROC_HEADER_H
 #define USW_IO_SIGPROC_HEADER_H
 
-#include "io/file.h"
+#include "io/format.h"
 
 enum { USW_SIGPROC_MAX_HEADER = 32 << 20 };
 
@@ -20,6 +20,10 @@ typedef struct {
 
 bool usw_sigproc_recognise(const usw_file *file);
 usw_status usw_sigproc_read_header(usw_file *file, usw_sigproc_header *header);
+
+/* Reads the header that the reader's options name, and hands it to `use`. */
+typedef usw_status (*usw_sigproc_use_fn)(usw_reader *reader, const usw_file *file, usw_sigproc_header *keys);
+usw_status usw_sigproc_use_header_file(usw_reader *reader, usw_sigproc_use_fn use);
 
 /* Copies the names, position, start, tsamp, foff, refdm and barycentric flag. */
 void usw_sigproc_describe(const usw_sigproc_header *keys, usw_header *header);

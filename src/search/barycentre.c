@@ -2,25 +2,9 @@
 
 #include <erfa.h>
 #include <erfam.h>
-#include <strings.h>
 
 #include "base/numbers.h"
-
-/* East longitude and latitude in degrees. An error of 0.01 degree, or of 1 km in height, moves a period by
- * 3e-10 of itself. */
-static const struct {
-    const char *name;
-    double longitude, latitude;
-} SITES[] = {
-    {"Arecibo", -66.75, 18.34},  {"ATA", -121.47, 40.82},  {"CHIME", -119.62, 49.32},
-    {"Effelsberg", 6.88, 50.52}, {"FAST", 106.86, 25.65},  {"e-MERLIN", -2.31, 53.24},
-    {"GBT", -79.84, 38.43},      {"GMRT", 74.05, 19.09},   {"Jodrell", -2.31, 53.24},
-    {"KAT-7", 21.41, -30.72},    {"LOFAR", 6.87, 52.92},   {"LWA", -107.63, 34.07},
-    {"MeerKAT", 21.44, -30.71},  {"MOST", 149.42, -35.37}, {"MWA", 116.67, -26.70},
-    {"Nancay", 2.20, 47.37},     {"NenuFAR", 2.19, 47.38}, {"Ooty", 76.67, 11.38},
-    {"Parkes", 148.26, -33.00},  {"SRT", 9.25, 39.49},     {"VLA", -107.62, 34.08},
-    {"WSRT", 6.63, 52.92},
-};
+#include "io/telescopes.h"
 
 static double factor_at(const usw_header *header, double longitude, double latitude)
 {
@@ -44,8 +28,6 @@ double usw_barycentric_factor(const usw_header *header)
     /* ERFA's ephemeris holds from 1900 to 2100; files with no date have an MJD of 0. */
     if (!isfinite(header->ra + header->dec) || header->start.mjd < 15020 || header->start.mjd > 88069)
         return NAN;
-    for (size_t i = 0; i < USW_COUNT(SITES); i++)
-        if (strcasecmp(header->telescope, SITES[i].name) == 0)
-            return factor_at(header, SITES[i].longitude, SITES[i].latitude);
-    return NAN;
+    const usw_telescope *site = usw_telescope_find(header->telescope);
+    return site ? factor_at(header, site->longitude, site->latitude) : NAN;
 }

@@ -342,6 +342,10 @@ static void the_doppler_shift_matches_astropy(void **state)
     assert_near(usw_barycentric_factor(&header) - 1, 5.500848e-05, 3e-9);
     strcpy(header.telescope, "gbt");
     assert_near(usw_barycentric_factor(&header) - 1, 5.497271e-05, 3e-9);
+    strcpy(header.telescope, "mwa");
+    const double at_mwa = usw_barycentric_factor(&header);
+    strcpy(header.telescope, "ASKAP"); /* on the same site */
+    assert_near(usw_barycentric_factor(&header), at_mwa, 3e-9);
     header.ra = NAN;
     assert_true(isnan(usw_barycentric_factor(&header)));
     header.ra = 0;
