@@ -24,6 +24,16 @@ bool usw_observation_can_rewind(const usw_observation *observation);
  * observation (from the first ones, for a pipe). Missing and non-finite samples do not count. */
 usw_status usw_observation_levels(usw_observation *observation, float *levels);
 
+typedef struct {
+    int64_t first, end;
+} usw_range;
+
+/* The missing samples that reads have met so far, in order. */
+const usw_range *usw_observation_gaps(const usw_observation *observation, size_t *count);
+
+/* Whether, from now on, a filterbank's spectra of nothing but zeros count as missing. */
+void usw_observation_skip_blanks(usw_observation *observation, bool skip);
+
 /* Seconds from the first sample of the files to sample 0, as the `start` option sets it. */
 double usw_observation_skipped(const usw_observation *observation);
 

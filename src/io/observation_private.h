@@ -12,10 +12,6 @@ typedef struct {
     int64_t skip;   /* its samples that an earlier file holds too */
 } usw_segment;
 
-typedef struct {
-    int64_t first, end;
-} usw_range;
-
 struct usw_observation {
     usw_header header;
     usw_open_options options;
@@ -30,6 +26,7 @@ struct usw_observation {
     usw_range *missing; /* in order, and apart */
     size_t nmissing, missing_capacity;
     float *levels; /* once they are known */
+    bool skip_blanks;
 };
 
 /* Completes an open reader's header from the header file and the user's overrides, and checks it. */
@@ -49,6 +46,9 @@ usw_status usw_observation_block(const usw_observation *observation, int64_t cap
 
 /* Writes one polarisation and part of every channel, scaled, at a time that is not missing. */
 void usw_block_row(const usw_block *block, int64_t time, int pol, int part, float *row);
+
+/* Tags as missing the spectra that were read as nothing but zeros. */
+usw_status usw_request_tag_blanks(usw_request *request);
 
 /* Sets `levels`, unless they are known. */
 usw_status usw_observation_find_levels(usw_observation *observation);

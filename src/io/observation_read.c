@@ -116,6 +116,12 @@ int64_t usw_observation_missing(const usw_observation *observation)
     return count;
 }
 
+const usw_range *usw_observation_gaps(const usw_observation *observation, size_t *count)
+{
+    *count = observation->nmissing;
+    return observation->missing;
+}
+
 /* Reads a range that lies within the observation, as far as its length is known. */
 static usw_status read_packed(usw_observation *observation, const usw_request *request)
 {
@@ -190,5 +196,7 @@ usw_status usw_observation_read(usw_observation *observation, int64_t first, int
         *length = *length < 0 && to == observation->limit ? to : *length;
         inside.count = *length < 0 ? inside.count : usw_clamp(*length - from, 0, inside.count);
     }
+    if (observation->skip_blanks)
+        USW_TRY(usw_request_tag_blanks(&inside));
     return find_missing(observation, &inside);
 }

@@ -92,7 +92,8 @@ usw_status usw_channels_create(usw_workspace *workspace, const usw_channels_plan
                                    &channels->cleaner));
     return plan->voltages
                ? usw_detector_create(workspace, &plan->detector, job->observation, meter, &channels->detector)
-               : usw_unpacker_create(workspace, &plan->unpacker, job->observation, &channels->unpacker);
+               : usw_unpacker_create(workspace, &plan->unpacker, job->observation, plan->cleaned,
+                                     &channels->unpacker);
 }
 
 void usw_channels_destroy(usw_channels *channels)

@@ -30,7 +30,8 @@ static usw_status open_stream(stream *self, const usw_output *output)
                                  .nbits = 32,
                                  .nchans = 1};
     USW_TRY(usw_drain_create(self->workspace, &plan->output, output, &product, &self->drain));
-    USW_TRY(usw_unpacker_create(self->workspace, &plan->unpacker, plan->observation, &self->unpacker));
+    USW_TRY(usw_unpacker_create(self->workspace, &plan->unpacker, plan->observation, plan->clean != NULL,
+                                &self->unpacker));
     return usw_dedisperser_create(self->workspace, &plan->sweep, &self->dedisperser);
 }
 

@@ -83,6 +83,18 @@ static usw_status complete_report(search *self)
     return USW_OK;
 }
 
+static usw_status note_gaps(const usw_observation *observation, usw_pulse_tally *tally)
+{
+    const double tsamp = usw_observation_header(observation)->tsamp;
+    size_t count;
+    const usw_range *gaps = usw_observation_gaps(observation, &count);
+    USW_TRY(usw_reserve(&tally->gaps, &tally->gaps_capacity, count, sizeof *tally->gaps));
+    for (size_t i = 0; i < count; i++)
+        tally->gaps[i] = (usw_pulse_gap){(double)gaps[i].first * tsamp, (double)gaps[i].end * tsamp};
+    tally->ngaps = count;
+    return USW_OK;
+}
+
 static usw_status run_passes(search *self)
 {
     const usw_search_plan *plan = &self->ladder.plan;
@@ -103,6 +115,7 @@ static usw_status run_passes(search *self)
         return usw_search_follow_up(&run, record->results.ncandidates, 0, reading / all);
     USW_TRY(usw_search_batches(&run, searching / all));
     USW_TRY(usw_device_stage(self->job.device, NULL, 0, 0));
+    USW_TRY(note_gaps(self->observation, &record->tally));
     USW_TRY(usw_record_sift(record, self->job.options.message, self->job.options.user));
     USW_TRY(usw_search_follow_up(&run, usw_record_folds(record), usw_record_refines(record), reading / all));
     usw_record_refer_pulses(record);

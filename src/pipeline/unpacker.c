@@ -32,8 +32,9 @@ static usw_status open_unpacker(usw_unpacker *unpacker)
 }
 
 usw_status usw_unpacker_create(usw_workspace *workspace, const usw_unpacker_plan *plan,
-                               usw_observation *observation, usw_unpacker **created)
+                               usw_observation *observation, bool cleaning, usw_unpacker **created)
 {
+    usw_observation_skip_blanks(observation, cleaning);
     USW_TRY(USW_NEW(*created, 1));
     **created = (usw_unpacker){.plan = *plan, .workspace = workspace, .observation = observation};
     const usw_status status = open_unpacker(*created);

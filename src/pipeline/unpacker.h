@@ -16,8 +16,9 @@ usw_unpacker_plan usw_unpacker_declare(usw_footprint *footprint, usw_target targ
 
 typedef struct usw_unpacker usw_unpacker;
 
+/* For `cleaning`, spectra of nothing but zeros are taken as missing. */
 usw_status usw_unpacker_create(usw_workspace *workspace, const usw_unpacker_plan *plan,
-                               usw_observation *observation, usw_unpacker **unpacker);
+                               usw_observation *observation, bool cleaning, usw_unpacker **unpacker);
 void usw_unpacker_destroy(usw_unpacker *unpacker);
 
 /* Begins a pass over the whole observation. */

@@ -1,6 +1,7 @@
 /* From hits to pulses, in two steps. First, hits that touch in neighbouring trials join into hills, and a
  * hill that barely rises above its pass to a higher one is part of that. Then each summit, from the highest
  * down, takes the lower ones that its own smeared power can explain. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -11,6 +12,7 @@
 enum { NEIGHBOUR_TRIALS = 2 };
 
 #define CROWDING 4.0    /* a pulse's power may lie in this small a part of the band, inverted */
+#define GAP_SWEEP 12.0  /* widths: a pulse whose sweep is longer is too sharp to be a smeared edge */
 #define NOISE_REACH 5.5 /* what noise can add to a smeared pulse's S/N */
 
 typedef struct {
@@ -196,8 +198,29 @@ static int by_rank(const void *left, const void *right)
                                        &(usw_pulse_hit){b->dm, b->time_s, b->width_s, b->snr});
 }
 
-static usw_status make_rows(const clustering *work, const usw_pulse_band *band, usw_pulse **pulses,
-                            size_t *count)
+/* A gap is filled at the mean, so where the level has drifted it is an undispersed bump. The search sees that
+ * only at DMs that smear its edges, as something about as wide as its sweep. */
+static bool could_be_a_gap(const clustering *work, const usw_pulse_tally *tally, const usw_pulse_hit *hit)
+{
+    const double sweep = hit->dm * work->sweep;
+    if (sweep <= 0 || sweep > GAP_SWEEP * hit->width_s)
+        return false;
+    size_t low = 0;
+    for (size_t high = tally->ngaps; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (tally->gaps[middle].end_s < hit->time_s - hit->width_s)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < tally->ngaps && tally->gaps[low].start_s <= hit->time_s + sweep + hit->width_s; low++)
+        if (tally->gaps[low].end_s - tally->gaps[low].start_s >= hit->width_s / 4)
+            return true;
+    return false;
+}
+
+static usw_status make_rows(const clustering *work, const usw_pulse_tally *tally, const usw_pulse_band *band,
+                            usw_pulse **pulses, size_t *count)
 {
     const usw_pulse_odds odds = usw_pulse_odds_of(work->trials, work->ntrials, band);
     size_t total = 0;
@@ -213,6 +236,8 @@ static usw_status make_rows(const clustering *work, const usw_pulse_band *band, 
                                .snr = best->hit.snr,
                                .false_alarms = usw_pulse_false_alarms(&odds, &best->hit),
                                .members = best->members};
+            if (could_be_a_gap(work, tally, &best->hit))
+                snprintf(row->flag, sizeof row->flag, "edge of a gap");
             usw_pulse_flag(row, band);
         }
     qsort(*pulses, total, sizeof **pulses, by_rank);
@@ -233,7 +258,7 @@ static usw_status cluster(clustering *work, const usw_pulse_tally *tally, const 
     qsort(work->nodes, work->count, sizeof *work->nodes, usw_pulse_hit_order);
     climb_hills(work);
     take_lower_summits(work);
-    return make_rows(work, band, pulses, count);
+    return make_rows(work, tally, band, pulses, count);
 }
 
 usw_status usw_pulses_cluster(const usw_pulse_tally *tally, const usw_pulse_band *band, usw_pulse **pulses,

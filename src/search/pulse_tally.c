@@ -79,6 +79,9 @@ usw_status usw_pulse_tally_add(usw_pulse_tally *tally, const usw_pulse_tally *mo
                    more->ntrials, sizeof *more->trials));
     USW_TRY(append((void *)&tally->hits, &tally->nhits, &tally->hits_capacity, more->hits, more->nhits,
                    sizeof *more->hits));
+    if (tally->ngaps == 0)
+        USW_TRY(append((void *)&tally->gaps, &tally->ngaps, &tally->gaps_capacity, more->gaps, more->ngaps,
+                       sizeof *more->gaps));
     tally->lost_below = fmax(tally->lost_below, more->lost_below);
     if (tally->nhits > USW_MAX_PULSE_HITS) {
         qsort(tally->hits, tally->nhits, sizeof *tally->hits, usw_pulse_hit_order);
@@ -92,6 +95,7 @@ void usw_pulse_tally_free(usw_pulse_tally *tally)
 {
     free(tally->hits);
     free(tally->trials);
+    free(tally->gaps);
     *tally = (usw_pulse_tally){0};
 }
 
@@ -100,7 +104,8 @@ void usw_pulse_flag(usw_pulse *pulse, const usw_pulse_band *band)
     /* A sweep can be measured to a share of the width that shrinks as the pulse brightens. */
     const double sweep = usw_pulse_band_sweep(band), share = fmax(0.25, fmin(1, 10 / pulse->snr));
     const bool undispersed = sweep > 0 && pulse->dm * sweep <= share * pulse->width_s;
-    snprintf(pulse->flag, sizeof pulse->flag, "%s", undispersed ? "zero-dm" : "");
+    if (!pulse->flag[0] || strcmp(pulse->flag, "zero-dm") == 0)
+        snprintf(pulse->flag, sizeof pulse->flag, "%s", undispersed ? "zero-dm" : "");
 }
 
 void usw_pulses_free(usw_pulse *pulses, size_t count)

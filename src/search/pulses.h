@@ -23,12 +23,18 @@ typedef struct {
     double skewness;  /* of the noise in a boxcar of two samples */
 } usw_pulse_trial;
 
-/* Zero it to begin. The two arrays and lost_below are plain data in no particular order, and are all that a
- * shard needs to store. */
+/* A stretch of time for which the input holds no data. */
+typedef struct {
+    double start_s, end_s;
+} usw_pulse_gap;
+
+/* Zero it to begin. The arrays and lost_below are plain data, and are all that a shard needs to store. Only
+ * the gaps are in order. */
 typedef struct {
     usw_pulse_hit *hits;
     usw_pulse_trial *trials;
-    size_t nhits, ntrials, hits_capacity, trials_capacity;
+    usw_pulse_gap *gaps;
+    size_t nhits, ntrials, ngaps, hits_capacity, trials_capacity, gaps_capacity;
     double lost_below; /* 0, or the S/N below which a full buffer dropped hits: tell the user */
 } usw_pulse_tally;
 
@@ -47,7 +53,8 @@ double usw_pulse_band_sweep(const usw_pulse_band *band);
 /* Of one trial's hits, keeps the strongest that do not overlap, and returns their number. */
 size_t usw_pulse_hits_thin(usw_pulse_hit *hits, size_t count);
 
-/* Appends a copy of `more`, whose capacities are not read. This is also how shards are merged. */
+/* Appends a copy of `more`, whose capacities are not read. This is also how shards are merged; they all
+ * have the same gaps, so the first are kept. */
 usw_status usw_pulse_tally_add(usw_pulse_tally *tally, const usw_pulse_tally *more);
 void usw_pulse_tally_free(usw_pulse_tally *tally);
 
@@ -60,7 +67,7 @@ double usw_pulse_threshold(double samples);
 usw_status usw_pulses_cluster(const usw_pulse_tally *tally, const usw_pulse_band *band, usw_pulse **pulses,
                               size_t *count);
 
-/* Sets or clears the `zero-dm` flag: whether the pulse could as well be undispersed. */
+/* Sets or clears the `zero-dm` flag: whether the pulse could as well be undispersed. Another flag stays. */
 void usw_pulse_flag(usw_pulse *pulse, const usw_pulse_band *band);
 
 /* Frees the rows and their images. */

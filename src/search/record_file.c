@@ -11,7 +11,7 @@
 enum { VERSION = 1 };
 
 _Static_assert(sizeof(usw_hit) == 312 && sizeof(usw_series_tally) == 88 && sizeof(usw_pulse_hit) == 32 &&
-                   sizeof(usw_pulse_trial) == 40 && sizeof(size_t) == 8,
+                   sizeof(usw_pulse_trial) == 40 && sizeof(usw_pulse_gap) == 16 && sizeof(size_t) == 8,
                "these are stored as they are: raise VERSION when they change");
 
 typedef struct {
@@ -152,6 +152,7 @@ static void move_hits(archive *self, usw_hit_list *hits, usw_pulse_tally *tally)
         require(self, hits->series[i].harmonics >= 0 && hits->series[i].harmonics <= USW_MAX_HARMONICS);
     tally->nhits = ARRAY(tally->hits, tally->nhits);
     tally->ntrials = ARRAY(tally->trials, tally->ntrials);
+    tally->ngaps = ARRAY(tally->gaps, tally->ngaps);
     FIELD(tally->lost_below);
 }
 

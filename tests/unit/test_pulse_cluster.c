@@ -128,11 +128,13 @@ static void shards_merge_to_the_same_rows(void **state)
     usw_pulse_tally whole = search(state, &(sky){MOST_DMS, 2, 4, 0, bursts, USW_COUNT(bursts)}, 5),
                     merged = {0};
     const size_t hits = whole.nhits / 3, trials = whole.ntrials / 3;
-    assert_ok(usw_pulse_tally_add(&merged,
-                                  &(usw_pulse_tally){whole.hits + hits, whole.trials + trials,
-                                                     whole.nhits - hits, whole.ntrials - trials, 0, 0, 0}));
-    assert_ok(
-        usw_pulse_tally_add(&merged, &(usw_pulse_tally){whole.hits, whole.trials, hits, trials, 0, 0, 0}));
+    assert_ok(usw_pulse_tally_add(&merged, &(usw_pulse_tally){.hits = whole.hits + hits,
+                                                              .trials = whole.trials + trials,
+                                                              .nhits = whole.nhits - hits,
+                                                              .ntrials = whole.ntrials - trials}));
+    assert_ok(usw_pulse_tally_add(
+        &merged,
+        &(usw_pulse_tally){.hits = whole.hits, .trials = whole.trials, .nhits = hits, .ntrials = trials}));
     usw_pulse *want, *got;
     size_t count, same;
     assert_ok(usw_pulses_cluster(&whole, &band, &want, &count));

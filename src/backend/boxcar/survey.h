@@ -11,6 +11,9 @@ enum { SURVEY_STRETCHES = 128, SURVEY_SAMPLES = 32 };
 /* Dedispersion leaves rounding errors where data were missing, about 1e-6 of the noise. */
 #define SURVEY_FLAT 1e-4F
 
+/* In sigmas. A step in the level at the edge of a gap leaves larger ripples inside it. */
+#define SURVEY_RIPPLE 0.1F
+
 typedef struct {
     float means[SURVEY_STRETCHES], sigmas[SURVEY_STRETCHES]; /* NaN where there are no data */
     float loud, mean, sigma;
@@ -71,7 +74,7 @@ TEAM_INLINE void boxcar_survey_row(const usw_boxcar_args *args, int64_t index, b
     if (TEAM_RANK == 0) {
         row->offset = survey->mean;
         row->scale = 1 / survey->sigma;
-        row->flat = SURVEY_FLAT * survey->loud / survey->sigma;
+        row->flat = team_max(SURVEY_FLAT * survey->loud / survey->sigma, SURVEY_RIPPLE);
         row->zero_is_missing = fabsf(survey->mean) > 5 * survey->sigma;
     }
 }

@@ -1,0 +1,54 @@
+"""Gaps, dropouts and changes of level must neither look like pulses nor hide them."""
+
+import numpy as np
+import pytest
+from handmade import MJD, write_sigproc
+from searching import run_json, significant
+
+TSAMP, NSAMPLES, BURST_TIME, BURST_DM = 5e-4, 32768, 1.5, 60
+FREQS = 1500 - 8.0 * np.arange(32)
+BAND = {"tsamp": TSAMP, "fch1": 1500.0, "foff": -8.0}
+
+
+def sky(level):
+    """8-bit noise and one burst, on a level that is given in sigmas for each sample."""
+    samples = np.random.default_rng(3).standard_normal((NSAMPLES, len(FREQS))) + level[:, None]
+    arrivals = np.rint((BURST_TIME + BURST_DM / 2.41e-4 * (FREQS**-2 - 1500.0**-2)) / TSAMP).astype(int)
+    samples[arrivals[None] + np.arange(4)[:, None], np.arange(len(FREQS))] += 2
+    return np.rint(120 + 10 * samples).astype("u1")
+
+
+def drifting():
+    return sky(0.5 * np.sin(np.arange(NSAMPLES) * TSAMP))
+
+
+def assert_only_the_burst(unsweep, device, *inputs):
+    unsweep("search", *inputs, "--dm", "0:100:4", "--only", "pulses", "--device", device, "-o", "out")
+    (pulse,) = significant(unsweep.folder / "out", "pulses")
+    assert pulse["time_s"] == pytest.approx(BURST_TIME, abs=2e-3)
+    assert pulse["snr"] > 17
+    return run_json(unsweep.folder / "out")["masked"]
+
+
+def test_a_gap_under_a_drifting_level_gives_no_pulse(unsweep, device):
+    samples = drifting()
+    write_sigproc(unsweep.folder / "a.fil", samples[:9000], **BAND)
+    write_sigproc(unsweep.folder / "b.fil", samples[10000:], tstart=MJD + 10000 * TSAMP / 86400, **BAND)
+    assert assert_only_the_burst(unsweep, device, "a.fil", "b.fil")["missing_samples"] == 1000
+
+
+@pytest.mark.parametrize("lost", [slice(9000, 9300), slice(9000, NSAMPLES)])
+def test_spectra_of_zeros_count_as_missing(unsweep, lost):
+    samples = drifting()
+    samples[lost] = 0
+    write_sigproc(unsweep.folder / "a.fil", samples, **BAND)
+    assert assert_only_the_burst(unsweep, "cpu", "a.fil")["missing_samples"] == lost.stop - lost.start
+
+
+def test_without_cleaning_zeros_are_data(unsweep):
+    samples = np.zeros((1000, 32), "f4")
+    samples[500] = 1
+    write_sigproc(unsweep.folder / "a.fil", samples, **BAND)
+    unsweep("dedisperse", "a.fil", "--dm", 0, "-o", "a")
+    series = np.fromfile(unsweep.folder / "a_DM0.00.dat", "<f4")
+    assert series[500] - np.median(series) == pytest.approx(0.95 * 32, rel=0.01)
