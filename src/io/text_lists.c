@@ -1,6 +1,7 @@
 /* Lists of DMs, of channels and of frequencies to zap. Each may be bare values or a table. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
@@ -85,7 +86,8 @@ static usw_status split_line(const list *self, char *line, const char ***words, 
     return USW_OK;
 }
 
-static usw_status take_lines(list *self, char *text, bool titled)
+/* `titles` is how many lines may be skipped as titles, if they look like them. A unit may follow. */
+static usw_status take_lines(list *self, char *text, long titles)
 {
     const char **words = NULL;
     size_t count = 0, capacity = 0;
@@ -93,9 +95,10 @@ static usw_status take_lines(list *self, char *text, bool titled)
     for (long number = 1; text && status == USW_OK; number++) {
         char *line = strsep(&text, "\n");
         line[strcspn(line, "#")] = '\0';
-        if (titled && is_title(line))
+        const bool unit = titles > 0 && number == titles + 1 && strpbrk(line, "([");
+        if ((number <= titles || unit) && is_title(line))
             continue;
-        titled = false;
+        titles = 0;
         if (self->whole_numbers)
             join_ranges(line);
         status = split_line(self, line, &words, &count, &capacity);
@@ -134,7 +137,7 @@ static usw_status read_list(list *self)
     const bool lined_up = status == USW_OK && shape.regular && (table.nrows > 1 || self->ncolumns > 1);
     if (status != USW_ERROR_MEMORY) {
         if (shape.fields < 2 || (shape.spaced && !lined_up))
-            status = take_lines(self, text, true);
+            status = take_lines(self, text, shape.found && shape.fields == 1 ? shape.line : INT_MAX);
         else if (status == USW_OK)
             status = take_rows(self, &table);
     }
@@ -231,7 +234,7 @@ usw_status usw_text_parse_channels(const char *name, const char *text, int64_t n
 {
     list self = channel_list(name, nchans, masked);
     char *copy = usw_strdup(text);
-    const usw_status status = copy ? take_lines(&self, copy, false) : USW_ERROR_MEMORY;
+    const usw_status status = copy ? take_lines(&self, copy, 0) : USW_ERROR_MEMORY;
     free(copy);
     return status == USW_ERROR_INPUT ? USW_ERROR_ARGUMENT : status;
 }

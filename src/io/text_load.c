@@ -92,6 +92,23 @@ static void simplify(char *text)
     *out = '\0';
 }
 
+/* A formula that failed begins like a comment, and would drop its value or its row unseen. */
+static usw_status refuse_failed_formulas(const char *path, const char *text)
+{
+    static const char *const errors[] = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+    long line = 1;
+    for (const char *at = text; at; line++) {
+        at += *at == '"';
+        for (size_t i = 0; *at == '#' && i < USW_COUNT(errors); i++)
+            if (strncmp(at, errors[i], strlen(errors[i])) == 0)
+                return usw_fail(USW_ERROR_INPUT, "%s, line %ld: '%s' is a spreadsheet's error, not a value",
+                                path, line, errors[i]);
+        at = strchr(at, '\n');
+        at = at ? at + 1 : NULL;
+    }
+    return USW_OK;
+}
+
 static usw_status decode(const char *path, char **text, size_t size)
 {
     const int high = utf16_high_byte((const uint8_t *)*text, size);
@@ -103,7 +120,7 @@ static usw_status decode(const char *path, char **text, size_t size)
         return usw_fail(USW_ERROR_INPUT, "%s is not a text file; save it as plain text or CSV", path);
     (*text)[size] = '\0';
     simplify(*text);
-    return USW_OK;
+    return refuse_failed_formulas(path, *text);
 }
 
 usw_status usw_text_load(const char *path, char **text)

@@ -22,6 +22,7 @@ typedef struct {
     bool spaced;   /* only spaces separate its names */
     bool regular;  /* every row has as many fields as it has */
     size_t fields; /* how many it has */
+    long line;     /* where it is, from 1 */
 } usw_table_shape;
 
 /* usw_table_read on text that is loaded already. `shape` is set on failure too. */

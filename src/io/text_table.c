@@ -120,7 +120,7 @@ static bool names_columns(const cursor *c, const usw_table *table, size_t *where
         any |= where[i] != MAX_FIELDS;
     }
     if (any)
-        *shape = (usw_table_shape){true, c->separator == ' ', true, row.filled};
+        *shape = (usw_table_shape){true, c->separator == ' ', true, row.filled, c->line};
     return any;
 }
 

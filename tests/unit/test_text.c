@@ -71,6 +71,8 @@ static void doubtful_dm_lists_are_refused(void **state)
                                            {"id,dm\n1,\"12.5\n", "quotation"},
                                            {"1O\n20", "line 1: '1O' is not a number"},
                                            {"10\nten\n", "line 2"},
+                                           {"dm\nn/a\n10\n", "line 2"},
+                                           {"id,dm\n#REF!,5\n2,6\n", "line 2: '#REF!'"},
                                            {"nan\n10", "line 1"},
                                            {"10\n\342\210\2225", "negative"},
                                            {"# none\n", "no DM"}};
