@@ -1,8 +1,10 @@
 #include "search/comb.h"
 
-#define STRONG 7.0F  /* noise has this power once in a thousand bins */
-#define WANDER 1e-4  /* the share by which an orbit that was not searched may move a line */
-#define SPARSE 0.015 /* the half width of a line over their spacing */
+#define STRONG 7.0F      /* noise has this power once in a thousand bins */
+#define WANDER 1e-4      /* the share by which an orbit that was not searched may move a line */
+#define SPARSE 0.015     /* the half width of a line over their spacing */
+#define SKIRT 16.0       /* bins from a line within which a source that varies has sidebands, */
+#define SKIRT_SHARE 0.08 /* or this share of the lines' spacing if that is less */
 enum { BEYOND = 4, ALIASES = 2, MAX_RATIO = 32, MAX_DIVISOR = 16 };
 
 double usw_drift_bins(const usw_hit *hit, double acceleration_m_s2, double hz)
@@ -84,6 +86,17 @@ static double most_power(const usw_comb *comb, const usw_hit *hit, double hz, do
     return 2 * power / (1 + phase * phase);
 }
 
+/* The same for the sidebands of a pulsar that nulls or scintillates. */
+static double most_sideband_power(const usw_comb *comb, const usw_hit *hit, double hz)
+{
+    const double spacing = comb->base_hz / comb->divisor, line_hz = rint(hz / spacing) * spacing;
+    const double multiple = line_hz / comb->base_hz, bins = fabs(hz - line_hz) * hit->duration_s;
+    if (line_hz == 0 || multiple > comb->known + 0.01 ||
+        bins > fmin(SKIRT, SKIRT_SHARE * spacing * hit->duration_s))
+        return 0;
+    return comb->ceiling[usw_clamp((int64_t)(multiple - 0.5), 1, comb->known)] / (1 + bins * bins / 16);
+}
+
 static double most_aliased_power(const usw_comb *comb, const usw_hit *hit, double hz, double tsamp_s)
 {
     double most = 0;
@@ -94,7 +107,8 @@ static double most_aliased_power(const usw_comb *comb, const usw_hit *hit, doubl
     return most;
 }
 
-double usw_comb_subtract(const usw_comb *comb, const usw_hit *hit, double raw_tsamp_s, float *powers)
+double usw_comb_subtract(const usw_comb *comb, const usw_hit *hit, double raw_tsamp_s, bool same_dm,
+                         float *powers)
 {
     double taken = 0;
     for (int i = 0; i < hit->harmonics; i++) {
@@ -104,6 +118,8 @@ double usw_comb_subtract(const usw_comb *comb, const usw_hit *hit, double raw_ts
         double most = fmax(most_power(comb, hit, hz, hz), most_aliased_power(comb, hit, hz, hit->tsamp_s));
         if (raw_tsamp_s != hit->tsamp_s)
             most = fmax(most, most_aliased_power(comb, hit, hz, raw_tsamp_s));
+        if (same_dm)
+            most = fmax(most, most_sideband_power(comb, hit, hz));
         /* Amplitudes add, and what is left has at least the noise's power. */
         const double amplitude = fmax(sqrtf(powers[i]) - sqrt(most), 1);
         taken += powers[i] - amplitude * amplitude;

@@ -24,8 +24,10 @@ void usw_comb_begin(usw_comb *comb, const usw_hit *hit);
 void usw_comb_extend(usw_comb *comb, const usw_hit *hit);
 
 /* Lowers each of `powers`, which began as the hit's, by what the comb could have put there, and returns the
- * total taken. `raw_tsamp_s` is the finest sampling of the search, which may have aliased lines too. */
-double usw_comb_subtract(const usw_comb *comb, const usw_hit *hit, double raw_tsamp_s, float *powers);
+ * total taken. `raw_tsamp_s` is the finest sampling of the search, which may have aliased lines too. Only a
+ * hit at the `same_dm` as the source can be on its sidebands. */
+double usw_comb_subtract(const usw_comb *comb, const usw_hit *hit, double raw_tsamp_s, bool same_dm,
+                         float *powers);
 
 /* The least q for which the hit's harmonic q is a low harmonic of the comb, or 0 if there is none. */
 int usw_comb_shared_harmonic(const usw_comb *comb, const usw_hit *hit);

@@ -112,12 +112,17 @@ static bool fills_gaps(const float *left, int harmonics, int q)
            usw_periodic_surprise(clipped, count) > fmin(9, 3.5 * count);
 }
 
+static bool shares_dm(const usw_source *owner, const usw_hit *hit)
+{
+    return fabs(hit->dm - owner->hit->dm) * owner->phase_per_dm <= 1 + owner->score / BRIGHT;
+}
+
 /* The comb of a source at the same DM whose frequency is in a simple ratio to the hit's, and sets q. */
 static int related_comb(const sifter *s, const usw_hit *hit, const float *left, int *q)
 {
     for (int i = 0; i < s->ncombs; i++) {
         const usw_source *owner = &s->sources[s->owners[i]];
-        if (fabs(hit->dm - owner->hit->dm) * owner->phase_per_dm > 1 + owner->score / BRIGHT)
+        if (!shares_dm(owner, hit))
             continue;
         *q = usw_comb_shared_harmonic(&s->combs[i], hit);
         /* Two multiples of one unseen fundamental are of like strength. */
@@ -161,7 +166,8 @@ static usw_status place_hit(sifter *s, const usw_hit *hit)
     int culprit = NONE, q = 0;
     double most = 0;
     for (int i = 0; i < s->ncombs; i++) {
-        const double taken = usw_comb_subtract(&s->combs[i], hit, s->scope.raw_tsamp_s, left);
+        const bool same_dm = shares_dm(&s->sources[s->owners[i]], hit);
+        const double taken = usw_comb_subtract(&s->combs[i], hit, s->scope.raw_tsamp_s, same_dm, left);
         culprit = taken > most ? i : culprit;
         most = fmax(most, taken);
     }

@@ -6,9 +6,8 @@
 
 enum { USW_NO_SOURCE = -1 };
 
-#define USW_ACCOUNTED                                                                                        \
-    0.35 /* the least share of a hit's signal that convicts it of being something else's                     \
-          */
+/* The least share of a hit's signal that convicts it of being something else's. */
+#define USW_ACCOUNTED 0.35
 
 /* The hits at one frequency. */
 typedef struct {

@@ -1,4 +1,4 @@
-"""Gaps, dropouts and changes of level must neither look like pulses nor hide them."""
+"""Gaps, dropouts, nulls and changes of level must neither look like signals nor hide them."""
 
 import numpy as np
 import pytest
@@ -52,3 +52,14 @@ def test_without_cleaning_zeros_are_data(unsweep):
     unsweep("dedisperse", "a.fil", "--dm", 0, "-o", "a")
     series = np.fromfile(unsweep.folder / "a_DM0.00.dat", "<f4")
     assert series[500] - np.median(series) == pytest.approx(0.95 * 32, rel=0.01)
+
+
+def test_a_pulsar_that_nulls_is_one_row(unsweep):
+    times = np.arange(NSAMPLES) * TSAMP
+    phases = (times[:, None] - 30 / 2.41e-4 * (FREQS**-2 - 1500.0**-2)) / 0.0171 % 1
+    pulsar = np.exp(-0.5 * ((phases - 0.5) / 0.04) ** 2) * (times % 5 < 2)[:, None]
+    samples = np.random.default_rng(4).standard_normal(pulsar.shape) + pulsar
+    write_sigproc(unsweep.folder / "a.fil", samples.astype("f4"), **BAND)
+    unsweep("search", "a.fil", "--dm", "0:60:2", "--only", "periodic", "-o", "out")
+    (row,) = significant(unsweep.folder / "out", "candidates")
+    assert row["period_s"] == pytest.approx(0.0171, rel=1e-4)
