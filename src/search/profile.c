@@ -109,15 +109,39 @@ static double robust_sigma(float *magnitudes, int count)
     return sqrt(squares / kept / 0.9939); /* the share of a Gaussian's variance within 3.5 sigma */
 }
 
+/* How strongly each row shows the profile, since pulsars null and scintillate. Noise often shows it upside
+ * down, which a pulsar cannot: then, or with too few rows to tell, all are taken as equal. */
+static void fit_gains(const usw_phase_plane *plane, const usw_bin *profile, float *gains)
+{
+    enum { FEWEST_ROWS = 16 };
+    const float hits = total_of(profile, plane->nphases).hits / (float)plane->nrows;
+    bool pulsar = plane->nrows >= FEWEST_ROWS;
+    for (int r = 0; pulsar && r < plane->nrows; r++) {
+        const usw_bin *row = plane->bins + (ptrdiff_t)r * plane->nphases;
+        double shown = 0, expected = 0;
+        for (int p = 0; p < plane->nphases; p++) {
+            const double mean = mean_of(profile[p]);
+            shown += row[p].sum * mean;
+            expected += row[p].hits * mean * mean;
+        }
+        const bool fitted = expected > 0 && total_of(row, plane->nphases).hits > hits / 2;
+        gains[r] = fitted ? (float)(shown / expected) : 1;
+        pulsar = gains[r] > -0.6F;
+    }
+    for (int r = 0; !pulsar && r < plane->nrows; r++)
+        gains[r] = 1;
+}
+
 /* How each row departs from the profile in boxes of `width` bins, scaled to the noise of one sample. */
-static int departures(const usw_phase_plane *plane, const usw_bin *profile, int width, float *magnitudes)
+static int departures(const usw_phase_plane *plane, const usw_bin *profile, const float *gains, int width,
+                      float *magnitudes)
 {
     int count = 0;
     for (int r = 0; r < plane->nrows; r++) {
         usw_bin row[USW_CUBE_PHASES];
         memcpy(row, plane->bins + (ptrdiff_t)r * plane->nphases, (size_t)plane->nphases * sizeof *row);
         for (int p = 0; p < plane->nphases; p++)
-            row[p].sum -= row[p].hits * mean_of(profile[p]);
+            row[p].sum -= row[p].hits * gains[r] * mean_of(profile[p]);
         const usw_bin all = total_of(row, plane->nphases);
         for (int p = 0; p < plane->nphases && all.hits > 0; p += width) {
             const usw_bin box = total_of(row + p, width);
@@ -151,13 +175,15 @@ usw_profile_noise usw_plane_noise(const usw_phase_plane *by_time, float *scratch
 {
     usw_bin profile[USW_CUBE_PHASES];
     usw_plane_profile(by_time, NULL, profile);
+    float gains[USW_CUBE_ROWS];
+    fit_gains(by_time, profile, gains);
     const bool few = by_time->nrows < 3;
     const double white = robust_sigma(scratch, few ? steps(profile, by_time->nphases, scratch)
-                                                   : departures(by_time, profile, 1, scratch));
+                                                   : departures(by_time, profile, gains, 1, scratch));
     usw_profile_noise noise = {{white}};
     for (size_t i = 1; i < USW_COUNT(noise.sigma); i++) {
         const int count =
-            few || 1 << i >= by_time->nphases ? 0 : departures(by_time, profile, 1 << i, scratch);
+            few || 1 << i >= by_time->nphases ? 0 : departures(by_time, profile, gains, 1 << i, scratch);
         const double sigma = robust_sigma(scratch, count);
         /* Wide boxes are few, so their estimate is rough: it counts only where it is clearly higher. */
         noise.sigma[i] = count > 0 && sigma > white * (1 + 2.5 / sqrt(count)) ? sigma : noise.sigma[i - 1];
