@@ -125,7 +125,8 @@ def presto(folder: Path, job: Job) -> Timing:
     seconds += step("prepsubband", *plan, "-nobary", "-mask", "o_rfifind.mask", "-o", "o", job.input)
     series = sorted(job.folder.glob("o_DM*.dat"))
     seconds += step("realfft", *series)
-    seconds += step("accelsearch", "-zmax", 50, "-numharm", 8, *(path.with_suffix(".fft") for path in series))
+    # Given several files, accelsearch reads only the first.
+    seconds += sum(step("accelsearch", "-zmax", 50, "-numharm", 8, path.with_suffix(".fft")) for path in series)
     return Timing(seconds + step("single_pulse_search.py", "-p", *series))
 
 
