@@ -13,10 +13,6 @@
 
 enum { STAGES = USW_PERIODIC_STAGES, BANDS = 12 };
 
-/* Measured on simulated noise: the share of peaks that are not dropped as fractions or merged with a
- * neighbour. */
-#define KEPT 0.8
-
 /* Series that are alike, and lie alike far from the DM before them. */
 typedef struct {
     usw_series_tally like;
@@ -210,5 +206,5 @@ double usw_false_alarms(const usw_noise_model *model, double score)
             lower = power;
         }
     }
-    return KEPT * total * exp(-score);
+    return total * exp(-score);
 }

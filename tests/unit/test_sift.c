@@ -207,7 +207,9 @@ static void shards_in_any_order_give_the_same_rows(void **state)
 
 static void noise_gives_as_many_rows_as_false_alarms_says(void **state)
 {
-    enum { FILES = 30, LEVEL = 3 };
+    enum { FILES = 90 };
+    const double level = 0.5; /* so few series keep too few hits to list every row above 1 */
+    double ratios = 0;
     const double cases[][2] = {{0.05, 0}, {3, 0}, {0.5, 1e5}}; /* the step in DM, and the acceleration */
     for (size_t i = 0; i < USW_COUNT(cases); i++) {
         test_sky sky = {
@@ -217,10 +219,12 @@ static void noise_gives_as_many_rows_as_false_alarms_says(void **state)
             sky_noise(&sky);
             const table *t = search(state, &sky, cases[i][1], &band);
             for (int64_t row = 0; row < t->count; row++)
-                count += t->rows[row].false_alarms < LEVEL;
+                count += t->rows[row].false_alarms < level;
         }
-        assert_near(log(count / (FILES * LEVEL)), 0, log(1.5));
+        assert_near(log(count / (FILES * level)), 0, log(2)); /* a count of 45 scatters by 15% */
+        ratios += count / (FILES * level);
     }
+    assert_near(log(ratios / 3), 0, log(1.5));
 }
 
 static void nothing_sifts_to_nothing(void **state)
