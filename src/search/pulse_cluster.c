@@ -9,9 +9,9 @@
 #include "search/pulse_odds.h"
 #include "search/pulse_order.h"
 
-enum { NEIGHBOUR_TRIALS = 2 };
+enum { NEIGHBOUR_TRIALS = 2, RINGING_SAMPLES = 32 };
 
-#define CROWDING 4.0    /* a pulse's power may lie in this small a part of the band, inverted */
+#define CROWDING 8.0    /* a pulse's power may lie in this small a part of the band, inverted */
 #define GAP_SWEEP 12.0  /* widths: a pulse whose sweep is longer is too sharp to be a smeared edge */
 #define NOISE_REACH 5.5 /* what noise can add to a smeared pulse's S/N */
 
@@ -152,8 +152,20 @@ static void climb_hills(clustering *work)
 static double leakage(const clustering *work, const node *pulse, const node *other)
 {
     const double smear = fabs(pulse->hit.dm - other->hit.dm) * work->sweep, width = other->hit.width_s;
-    const double share = fmin(1, CROWDING * fmax(width / fmax(smear, width), 0.5 / work->nchans));
+    const double share = fmin(1, CROWDING * fmax(width / fmax(smear, width), 0.8 / work->nchans));
     return pulse->hit.snr * fmin(1, share * sqrt(pulse->hit.width_s / width));
+}
+
+/* Fractional delays make a pulse of a sample or two ring, at its own DM, by about this much S/N. */
+static double ringing(const clustering *work, const node *pulse, const node *other)
+{
+    const double tsamp = work->trials[pulse->trial].tsamp;
+    const double samples = fabs(other->hit.time_s - pulse->hit.time_s) / tsamp;
+    const bool near =
+        samples <= RINGING_SAMPLES && fabs(pulse->hit.dm - other->hit.dm) * work->sweep < 8 * tsamp;
+    const bool sharp =
+        pulse->hit.width_s < 3.5 * tsamp && other->hit.width_s < 1.5 * work->trials[other->trial].tsamp;
+    return work->sweep > 0 && near && sharp ? 0.2 * pulse->hit.snr / fmax(samples, 4) : 0;
 }
 
 static void take_lower_summits(clustering *work)
@@ -170,17 +182,19 @@ static void take_lower_summits(clustering *work)
         node *pulse = &work->nodes[i];
         if (pulse->members == 0)
             continue;
-        const double margin = reach(pulse) + widest / 2;
+        const double margin =
+            fmax(reach(pulse) + widest / 2, RINGING_SAMPLES * work->trials[pulse->trial].tsamp);
         const double from =
             pulse->hit.time_s - (work->trials[work->ntrials - 1].dm - pulse->hit.dm) * work->sweep;
         const double to = pulse->hit.time_s + (pulse->hit.dm - work->trials[0].dm) * work->sweep;
         for (size_t p = first_from(work->places, 0, count, from - margin);
              p < count && work->places[p].time_s <= to + margin; p++) {
             node *other = &work->nodes[work->places[p].index];
-            if (other <= pulse || other->members == 0 || !in_bow_tie(work, pulse, other))
+            if (other <= pulse || other->members == 0)
                 continue;
-            const double leaked = leakage(work, pulse, other);
-            if (leaked > 1 && other->hit.snr < leaked + NOISE_REACH) {
+            const double leaked = in_bow_tie(work, pulse, other) ? leakage(work, pulse, other) : 0;
+            const double rung = ringing(work, pulse, other);
+            if ((leaked > 1 || rung > 2) && other->hit.snr < fmax(leaked, rung) + NOISE_REACH) {
                 pulse->members += other->members;
                 other->members = 0;
             }

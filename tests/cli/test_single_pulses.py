@@ -2,7 +2,9 @@
 
 import csv
 
+import numpy as np
 import pytest
+from handmade import write_sigproc
 
 
 def significant_pulses(unsweep, device, name, dms):
@@ -31,3 +33,17 @@ def test_a_pulse_of_half_a_second_is_one_row(unsweep, device):
     assert pulse["dm"] == pytest.approx(400, abs=20)
     assert pulse["time_s"] == pytest.approx(60, abs=0.1)
     assert pulse["snr"] == pytest.approx(37, abs=5)
+
+
+@pytest.mark.parametrize(("share", "height", "dms"), [(1, 250, "90:110"), (0.1, 120, "0:110")])
+def test_a_very_bright_sharp_pulse_is_one_row(unsweep, share, height, dms):
+    """Whether it fills the band, and rings, or a part of it, and is seen channel by channel at other DMs."""
+    channels, tsamp = np.arange(64), 256e-6
+    arrivals = 1000.3 + 100 / 2.41e-4 * ((800 - 3.0 * channels) ** -2 - 800.0**-2) / tsamp
+    pulse = np.exp(
+        -0.5 * ((np.arange(8192)[:, None] - arrivals) / 0.45) ** 2 - 0.5 * ((channels / 64 - 0.4) / share) ** 2
+    )
+    samples = np.random.default_rng(2).standard_normal(pulse.shape) + height * pulse
+    write_sigproc(unsweep.folder / "a.fil", samples.astype("f4"), tsamp=tsamp, fch1=800.0, foff=-3.0)
+    (row,) = significant_pulses(unsweep, "cpu", "a.fil", dms + ":0.1")
+    assert row["dm"] == pytest.approx(100, abs=0.2)
