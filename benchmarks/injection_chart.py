@@ -1,0 +1,53 @@
+"""The injection study's curves as an SVG: the share of signals recovered against their S/N."""
+
+from dataclasses import dataclass
+
+COLOURS = {"unsweep": "#0b62b5", "PRESTO": "#c2500a"}
+COLUMNS, WIDTH, HEIGHT = 5, 176, 140
+LEFT, TOP, ACROSS, DOWN = 36, 22, 128, 84
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    snr_range: tuple[float, float]
+    curves: dict[str, list[tuple[float, float]]]  # by program: S/N, and the share recovered
+
+
+def text(x: float, y: float, words: object, anchor: str = "middle", colour: str = "#222") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{colour}">{words}</text>'
+
+
+def draw_panel(panel: Panel) -> str:
+    low, high = panel.snr_range
+
+    def x_of(snr: float) -> float:
+        return LEFT + ACROSS * (snr - low) / (high - low)
+
+    parts = [
+        text(LEFT + ACROSS / 2, TOP - 6, panel.title),
+        f'<path d="M{LEFT} {TOP}h{ACROSS}v{DOWN}h-{ACROSS}zm0 {DOWN // 2}h{ACROSS}" fill="none" stroke="#bbb"/>',
+        *(text(LEFT - 4, TOP + 4 + DOWN * (1 - share / 100), f"{share}%", "end") for share in (0, 50, 100)),
+        *(text(x_of(snr), TOP + DOWN + 13, snr) for snr in range(int(low) + 1, int(high) + 1, 2)),
+    ]
+    for name, curve in panel.curves.items():
+        points = " ".join(f"{x_of(snr):.0f},{TOP + DOWN * (1 - share):.0f}" for snr, share in curve)
+        dashes = ' stroke-dasharray="5 2"' if name != "unsweep" else ""
+        parts.append(f'<polyline points="{points}" fill="none" stroke="{COLOURS[name]}" stroke-width="2"{dashes}/>')
+    return "".join(parts)
+
+
+def draw(rows: list[list[Panel]]) -> str:
+    width, height = COLUMNS * WIDTH, len(rows) * HEIGHT + 30
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif"'
+        ' font-size="11">',
+        f'<rect width="{width}" height="{height}" fill="#fff"/>',
+        text(LEFT, 18, "Share of signals recovered, against the S/N of an ideal matched filter", "start"),
+        text(width - 130, 18, "unsweep (solid)", "end", COLOURS["unsweep"]),
+        text(width - 12, 18, "PRESTO (dashed)", "end", COLOURS["PRESTO"]),
+    ]
+    for y, row in enumerate(rows):
+        for x, panel in enumerate(row):
+            lines.append(f'<g transform="translate({x * WIDTH} {30 + y * HEIGHT})">{draw_panel(panel)}</g>')
+    return "\n".join([*lines, "</svg>\n"])
