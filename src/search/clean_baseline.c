@@ -10,6 +10,8 @@
 /* The medians must scatter this many times more than noise makes them, in variance. */
 #define DRIFTING 6.0
 
+enum { WIDEST_REACH = 32 };
+
 /* NaN where there are no data. */
 static float median_level(const usw_tile *cells, int64_t from, int64_t to, float *scratch)
 {
@@ -75,4 +77,39 @@ void usw_fit_baseline(const usw_clean_grid *grid, const usw_tile *cells, float s
     const float level = steady_level(cells, ncells, centre, sigma);
     for (int64_t i = 0; i <= ncells; i++)
         levels[i] = level;
+}
+
+/* Adds the running median of the cells [start, end) to the baseline. It cannot jump, so the cells where it
+ * leaves and rejoins its old course are emptied. */
+static void follow_run(int64_t ncells, usw_tile *cells, int64_t start, int64_t end, int64_t reach,
+                       float sigma, float *shifts, float *levels)
+{
+    float window[2 * WIDEST_REACH + 1];
+    for (int64_t i = start; i < end; i++) {
+        const int64_t side = usw_min(reach, usw_min(i - start, end - 1 - i)); /* centred, to follow a slope */
+        shifts[i] = median_level(cells, i - side, i + side + 1, window);
+    }
+    /* An end cell may hold both levels. */
+    shifts[start] = shifts[start + 1];
+    shifts[end - 1] = shifts[end - 2];
+    for (int64_t i = start; i < end; i++)
+        cells[i].mean -= shifts[i];
+    for (int64_t i = start == 0 ? 0 : start + 1; i <= (end == ncells ? end : end - 1); i++)
+        levels[i] += sigma * (shifts[usw_max(i - 1, start)] + shifts[usw_min(i, end - 1)]) / 2;
+    if (start > 0)
+        cells[start] = (usw_tile){0};
+    if (end < ncells)
+        cells[end - 1] = (usw_tile){0};
+}
+
+void usw_follow_steps(int64_t ncells, usw_tile *cells, float limit, int64_t longest, float sigma,
+                      float *scratch, float *levels)
+{
+    for (int64_t start = 0, end; start < ncells; start = usw_max(end, start + 1)) {
+        const float sign = copysignf(1, cells[start].mean);
+        for (end = start; end < ncells && sign * cells[end].mean > limit && cells[end].variance > 0;)
+            end++;
+        if (end - start > longest)
+            follow_run(ncells, cells, start, end, usw_min(longest, WIDEST_REACH), sigma, scratch, levels);
+    }
 }

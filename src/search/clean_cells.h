@@ -31,4 +31,9 @@ usw_status usw_cells_decide(usw_cells *cells, int threads);
 void usw_fit_baseline(const usw_clean_grid *grid, const usw_tile *cells, float sigma, float *scratch,
                       float *levels);
 
+/* Moves the baseline on to each run of more than `longest` cells that lie more than `limit` off it, as after
+ * a change of gain. The cells' means are in sigmas from the baseline, and stay so. */
+void usw_follow_steps(int64_t ncells, usw_tile *cells, float limit, int64_t longest, float sigma,
+                      float *scratch, float *levels);
+
 #endif

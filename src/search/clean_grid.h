@@ -2,19 +2,7 @@
 #ifndef USW_SEARCH_CLEAN_GRID_H
 #define USW_SEARCH_CLEAN_GRID_H
 
-#include "unsweep/observation.h"
-
-enum { USW_LUMP = 16, USW_MAX_TILE = 4096 };
-
-/* In the series that is taken from every channel, a value near this marks a spike: the channels are set to
- * the difference instead. */
-#define USW_FILL 256.0F
-
-/* One channel over a stretch of time, from the samples that are not missing. */
-typedef struct {
-    float count, mean, variance;
-    float lumpiness; /* the variance of sums of USW_LUMP samples, over what white noise gives */
-} usw_tile;
+#include "backend/stages/clean.h"
 
 typedef struct {
     int64_t nchans, nsamples;

@@ -153,17 +153,24 @@ static int64_t run_length(const judge *j, int64_t c, int64_t index, int kind, fl
     return end - index;
 }
 
-/* A raised mean that outlasts any pulse is masked even if it is broad. A raised variance that does is scaled
- * down instead, since a bright pulsar can cause one. */
+/* The most cells that a pulse can fill. */
+static int64_t longest_pulse(const usw_clean_grid *grid)
+{
+    return (int64_t)fmin(fmax(LONGEST_PULSE / (grid->tsamp * (double)grid->cell), FEWEST_LONG_CELLS),
+                         (double)grid->ncells);
+}
+
+/* A raised mean that outlasts any pulse, and that the baseline could not follow, is masked even if it is
+ * broad. A raised variance that does is scaled down instead, since a bright pulsar can cause one. */
 static void judge_excesses(const judge *j, int64_t c, int kind, float limit)
 {
     const usw_clean_grid *grid = &j->cells->grid;
-    const double longest = fmax(LONGEST_PULSE / (grid->tsamp * (double)grid->cell), FEWEST_LONG_CELLS);
+    const int64_t longest = longest_pulse(grid);
     float *scales = scales_of(j, c);
     for (int64_t start = 0; start < grid->ncells; start++) {
         const int64_t run = run_length(j, c, start, kind, limit);
         for (int64_t i = start; i < start + run; i++) {
-            if ((double)run > longest)
+            if (run > longest)
                 scales[i] *= kind == MEAN ? 0 : 1 / sqrtf(cells_of(j, c)[i].variance);
             if (scales[i] != 0 && !cell_is_shared(j, c, i, kind))
                 scales[i] = 0;
@@ -238,6 +245,12 @@ static void judge_all(judge *j, int threads)
     for (int64_t c = 0; c < nchans; c++)
         normalise(j, c);
     find_scatter(j);
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 4)
+    for (int64_t c = 0; c < nchans; c++)
+        if (!cells->masked[c])
+            usw_follow_steps(cells->grid.ncells, cells_of(j, c), OUTLIER * j->scatter[MEAN],
+                             longest_pulse(&cells->grid), sqrtf(j->channels[c].variance), scales_of(j, c),
+                             cells->levels + c * pitch);
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 4)
     for (int64_t c = 0; c < nchans; c++)
         if (!cells->masked[c]) {

@@ -366,6 +366,22 @@ static void drift_is_removed_and_gaps_stay_empty(void **state)
     }
 }
 
+static void a_step_in_level_costs_little(void **state)
+{
+    const double steps[][3] = {{0.46, 2, 17000}, {0.46, -2, 17000}, {0.7, 1, 17000}, {0.3, 5, 68000}};
+    for (size_t i = 0; i < USW_COUNT(steps); i++) {
+        const int64_t length = (int64_t)steps[i][2];
+        const sky quiet = noise(22 + i, 16, length, 1e-3), s = copy_of(&quiet);
+        for (int64_t t = (int64_t)(steps[i][0] * steps[i][2]); t < length; t++)
+            add_to_all(&s, t, steps[i][1]);
+        assert_below(clean(state, &s, length)->masked_share, 0.1);
+        assert_near(snr_of(&quiet, &s) / snr_of(&quiet, &quiet), 0.95, 0.05);
+        /* A sloping baseline leaves a tooth beside the step, which stays if it is short enough to be a pulse.
+         */
+        assert_below(rms(s.samples, (int64_t)size_of(&s)), length > 17000 ? 1.05 : 1.02);
+    }
+}
+
 static sky busy_sky(int64_t nchans, int64_t nsamples)
 {
     const sky s = noise(12, nchans, nsamples, 1e-3);
@@ -486,6 +502,7 @@ int main(void)
         ON_BOTH(a_spike_is_filled_to_the_level_around_it),
         ON_BOTH(bad_channels_and_cells_are_masked),
         ON_BOTH(drift_is_removed_and_gaps_stay_empty),
+        ON_CPU(a_step_in_level_costs_little),
         ON_BOTH(blocks_and_backends_do_not_matter),
         ON_BOTH(a_long_observation_is_cleaned_in_segments),
         cmocka_unit_test(the_tables_are_bounded),

@@ -4,7 +4,18 @@
 
 #include "backend/backend.h"
 #include "base/planes.h"
-#include "search/clean_grid.h"
+
+enum { USW_LUMP = 16, USW_MAX_TILE = 4096 };
+
+/* In the series that is taken from every channel, a value near this marks a spike: the channels are set to
+ * the difference instead. */
+#define USW_FILL 256.0F
+
+/* One channel over a stretch of time, from the samples that are not missing. */
+typedef struct {
+    float count, mean, variance;
+    float lumpiness; /* the variance of sums of USW_LUMP samples, over what white noise gives */
+} usw_tile;
 
 /* Fills in tiles[channel * tile_pitch + i] for each tile of the block. Then, tile by tile, takes each wanted
  * channel to zero mean and unit variance, and adds it into halves[0] or, from row `split` on, halves[1].
