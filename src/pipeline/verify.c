@@ -51,6 +51,28 @@ static usw_status fetch_channel(usw_device *device, usw_ring ring, int64_t chan,
     return USW_OK;
 }
 
+/* The mean square that the channels would sum to in the segment that holds output sample `time`. */
+static usw_status segment_power(usw_device *device, const usw_header *header, const usw_tier *tier,
+                                usw_ring ring, double dm, int64_t time, double *power)
+{
+    double top, bottom;
+    float samples[WINDOW + 2 * LONGEST_RESPONSE];
+    const int64_t most = USW_COUNT(samples), first = time / tier->step * tier->step - tier->overlap;
+    usw_band_edges(header, &top, &bottom);
+    *power = 0;
+    for (int64_t chan = 0; chan < header->nchans; chan++) {
+        const int64_t lag =
+            (int64_t)(usw_delay(dm, header->freqs[chan], top) / header->tsamp) / tier->downsample;
+        for (int64_t done = 0; done < tier->nbin; done += most) {
+            const int64_t count = usw_min(most, tier->nbin - done);
+            USW_TRY(fetch_channel(device, ring, chan, first + lag + done, count, samples));
+            for (int64_t i = 0; i < count; i++)
+                *power += (double)samples[i] * samples[i] / (double)tier->nbin;
+        }
+    }
+    return USW_OK;
+}
+
 /* The reference convolves in time, and so shares neither transforms nor phases with the run. */
 usw_status usw_verify_series(usw_verifier *verifier, usw_device *device, const usw_sweep_plan *plan,
                              const usw_tier *tier, usw_ring ring, size_t trial, const usw_planes *series)
@@ -81,8 +103,16 @@ usw_status usw_verify_series(usw_verifier *verifier, usw_device *device, const u
     }
     USW_TRY(usw_device_copy(device, samples, series->data + row * series->pitch + offset,
                             (size_t)count * sizeof(float)));
+    const usw_verifier before = *verifier;
     for (int64_t i = 0; i < count; i++)
         tally(verifier, samples[i] - want[i], want[i]);
+    if (verifier->error - before.error <= TOLERANCE * TOLERANCE * (verifier->norm - before.norm))
+        return USW_OK;
+    /* Rounding spreads over a whole segment, so in a gap it is measured against the segment's data. */
+    double power;
+    USW_TRY(segment_power(device, header, tier, ring, plan->job.dms->trials[trial].dm, series->first + offset,
+                          &power));
+    verifier->norm = fmax(verifier->norm, before.norm + power * (double)count);
     return USW_OK;
 }
 

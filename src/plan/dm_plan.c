@@ -88,7 +88,9 @@ usw_status usw_dm_plan_around(const usw_header *header, double coherent_dm, doub
             first = dm;
             index = 0;
         }
-        const usw_trial trial = {dm, downsample > 0 ? downsample : usw_min(resolution, largest)};
+        /* In a very narrow band, one step can be far longer than the whole range. */
+        const usw_trial trial = {dm - high > high - low ? high : dm,
+                                 downsample > 0 ? downsample : usw_min(resolution, largest)};
         const usw_status status = add_trial(list, &capacity, trial);
         if (status != USW_OK)
             usw_dm_list_free(list);

@@ -135,6 +135,19 @@ static void verifying_reports_an_error_and_takes_no_memory(void **state)
     }
 }
 
+static void verifying_is_not_misled_by_a_flat_stretch(void **state)
+{
+    const test_input input = noise_filterbank(2, 4, 4000, 32);
+    for (int64_t i = 0; i < 16000; i++) /* a mean of zero, with data only at the very start */
+        ((float *)input.samples)[i] = i >= 32 ? 0 : i / 4 % 2 ? 100 : -100;
+    usw_run_options run = test_options(state);
+    run.verify = true;
+    usw_run_report report;
+    assert_ok(run_job(&input, &run, &(usw_output){0}, &report));
+    assert_true(report.verified_samples > 0);
+    usw_observation_close(input.observation);
+}
+
 /* Kernels that are a little wrong, as a misbehaving library or card would make them. */
 static usw_status sum_off_by_a_thousandth(usw_device *device, const usw_sum_args *args)
 {
@@ -231,8 +244,10 @@ static void verifying_catches_a_wrong_power(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH(each_allocation_may_fail), ON_BOTH(cancelling_leaves_no_file),
+    const struct CMUnitTest tests[] = {ON_BOTH(each_allocation_may_fail),
+                                       ON_BOTH(cancelling_leaves_no_file),
                                        ON_BOTH(verifying_reports_an_error_and_takes_no_memory),
+                                       ON_BOTH(verifying_is_not_misled_by_a_flat_stretch),
                                        ON_CPU(verifying_catches_a_wrong_sum),
                                        ON_CPU(verifying_catches_a_wrong_power)};
     return cmocka_run_group_tests(tests, NULL, NULL);
