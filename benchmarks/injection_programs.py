@@ -37,8 +37,7 @@ class Unsweep:
             flags += ["--accel", MAX_ACCELERATION]
         run(path.parent, self.program, "search", path, "--dm", dms, *flags, "--threads", 1, "-o", "out")
         with (path.parent / "out" / ("pulses.csv" if study is PULSES else "candidates.csv")).open() as table:
-            # This band's sweep is shorter than most of the pulses, which are flagged for that; PRESTO has no such test.
-            rows = [row for row in csv.DictReader(table) if study is PULSES or not row["flag"]]
+            rows = [row for row in csv.DictReader(table) if not row["flag"]]
         places = [float(row["time_s"]) if study is PULSES else 1 / float(row["period_s"]) for row in rows]
         scores = [-math.log10(max(float(row["false_alarms"]), 1e-300)) for row in rows]
         return list(zip(places, scores, strict=True))

@@ -32,7 +32,7 @@ void usw_pulse_refiner_destroy(usw_pulse_refiner *refiner);
  * time order; samples that an earlier block held are skipped. */
 usw_status usw_pulse_refiner_add(usw_pulse_refiner *refiner, const usw_planes *channels);
 
-/* Updates each pulse's dm, time_s, width_s, snr and flag, and gives it its images. false_alarms stays. */
+/* Updates each pulse's dm, time_s, width_s and snr, and gives it its images. false_alarms stays. */
 usw_status usw_pulse_refiner_finish(usw_pulse_refiner *refiner);
 
 #endif

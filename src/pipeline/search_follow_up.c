@@ -101,7 +101,12 @@ static usw_status run_pass(follow_up *self, size_t first)
     }
     if (self->folder)
         USW_TRY(usw_folder_finish(self->folder, record->options.max_acceleration));
-    return self->refiner ? usw_pulse_refiner_finish(self->refiner) : USW_OK;
+    if (self->refiner)
+        USW_TRY(usw_pulse_refiner_finish(self->refiner));
+    const usw_pulse_band band = usw_pulse_band_of(header);
+    for (size_t i = 0; i < self->npulses; i++)
+        usw_pulse_flag(self->pulses[i], &band, record->trials.dms.trials[record->trials.dms.count - 1].dm);
+    return USW_OK;
 }
 
 /* Also after a failure, since the rows own whatever images were made. */

@@ -9,16 +9,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
+
 enum { FORMAT_VERSION = 1 };
 
 #define LAYOUT "{s:i, s:s, s:I, s:I, s:I, s:I, s:I, s:b, s:b}"
 
-/* Files are named by a hash (FNV-1a) of the key, and hold the key itself. */
+/* Files are named by a hash of the key, and hold the key itself. */
 static bool path_of(const char *key, char path[PATH_MAX])
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (; *key; key++)
-        hash = (hash ^ (unsigned char)*key) * UINT64_C(0x100000001b3);
+    const uint64_t hash = usw_hash(USW_HASH_START, key, strlen(key));
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     const bool own_folder = cache && cache[0] == '/';
     if (!own_folder && (!home || !home[0]))

@@ -237,6 +237,9 @@ static usw_status make_rows(const clustering *work, const usw_pulse_tally *tally
                             usw_pulse **pulses, size_t *count)
 {
     const usw_pulse_odds odds = usw_pulse_odds_of(work->trials, work->ntrials, band);
+    double highest_dm = 0;
+    for (size_t i = 0; i < tally->ntrials; i++)
+        highest_dm = fmax(highest_dm, tally->trials[i].dm);
     size_t total = 0;
     for (size_t i = 0; i < work->count; i++)
         total += work->nodes[i].members > 0;
@@ -252,7 +255,7 @@ static usw_status make_rows(const clustering *work, const usw_pulse_tally *tally
                                .members = best->members};
             if (could_be_a_gap(work, tally, &best->hit))
                 snprintf(row->flag, sizeof row->flag, "edge of a gap");
-            usw_pulse_flag(row, band);
+            usw_pulse_flag(row, band, highest_dm);
         }
     qsort(*pulses, total, sizeof **pulses, by_rank);
     return USW_OK;

@@ -179,5 +179,4 @@ void usw_cutout_measure(const usw_cutout *cutout, usw_pulse *pulse)
     pulse->time_s = cutout->start_s + (best.first + (best.width - 1) / 2.0) * cutout->column_s;
     pulse->width_s = best.width * cutout->column_s;
     pulse->snr = snr;
-    usw_pulse_flag(pulse, &cutout->band);
 }

@@ -99,11 +99,14 @@ void usw_pulse_tally_free(usw_pulse_tally *tally)
     *tally = (usw_pulse_tally){0};
 }
 
-void usw_pulse_flag(usw_pulse *pulse, const usw_pulse_band *band)
+void usw_pulse_flag(usw_pulse *pulse, const usw_pulse_band *band, double highest_dm)
 {
-    /* A sweep can be measured to a share of the width that shrinks as the pulse brightens. */
-    const double sweep = usw_pulse_band_sweep(band), share = fmax(0.25, fmin(1, 10 / pulse->snr));
-    const bool undispersed = sweep > 0 && pulse->dm * sweep <= share * pulse->width_s;
+    /* A sweep is measured to about twice the width over the S/N. Where three such errors reach the middle of
+     * the range searched, a low DM is no evidence of anything. */
+    const double sweep = usw_pulse_band_sweep(band), range = highest_dm * sweep;
+    const bool measurable = 6 * pulse->width_s / pulse->snr < range / 2;
+    const double near_zero = fmin(fmax(0.25, fmin(1, 10 / pulse->snr)) * pulse->width_s, range / 4);
+    const bool undispersed = sweep > 0 && (highest_dm == 0 || (measurable && pulse->dm * sweep <= near_zero));
     if (!pulse->flag[0] || strcmp(pulse->flag, "zero-dm") == 0)
         snprintf(pulse->flag, sizeof pulse->flag, "%s", undispersed ? "zero-dm" : "");
 }

@@ -67,8 +67,9 @@ double usw_pulse_threshold(double samples);
 usw_status usw_pulses_cluster(const usw_pulse_tally *tally, const usw_pulse_band *band, usw_pulse **pulses,
                               size_t *count);
 
-/* Sets or clears the `zero-dm` flag: whether the pulse could as well be undispersed. Another flag stays. */
-void usw_pulse_flag(usw_pulse *pulse, const usw_pulse_band *band);
+/* Sets or clears the `zero-dm` flag: whether, of the DMs up to `highest_dm`, the pulse picks out those near
+ * 0. Another flag stays. */
+void usw_pulse_flag(usw_pulse *pulse, const usw_pulse_band *band, double highest_dm);
 
 /* Frees the rows and their images. */
 void usw_pulses_free(usw_pulse *pulses, size_t count);

@@ -5,8 +5,8 @@
 
 typedef enum { DMS, SUBBANDS, NFORWARD } quantity;
 
-static usw_status fits(const usw_sizing_request *request, usw_setting setting, quantity which, int64_t value,
-                       bool *result)
+static usw_status fits(const usw_sizing_request *request, usw_sizing_setting setting, quantity which,
+                       int64_t value, bool *result)
 {
     *(which == DMS ? &setting.ndm : which == SUBBANDS ? &setting.nsub : &setting.run.nforward) = value;
     usw_sizing_row row;
@@ -16,8 +16,8 @@ static usw_status fits(const usw_sizing_request *request, usw_setting setting, q
 }
 
 /* Strides up, then bisects: small plans are far quicker to make than large ones. */
-static usw_status find_most(const usw_sizing_request *request, const usw_setting *setting, quantity which,
-                            int64_t ceiling, int64_t *most)
+static usw_status find_most(const usw_sizing_request *request, const usw_sizing_setting *setting,
+                            quantity which, int64_t ceiling, int64_t *most)
 {
     int64_t too_many = ceiling + 1;
     for (*most = 0; too_many - *most > 1;) {
@@ -29,12 +29,12 @@ static usw_status find_most(const usw_sizing_request *request, const usw_setting
     return USW_OK;
 }
 
-usw_status usw_find_capacities(const usw_sizing_request *request, const usw_setting settings[USW_PATHS],
-                               usw_sizing *sizing)
+usw_status usw_find_capacities(const usw_sizing_request *request,
+                               const usw_sizing_setting settings[USW_PATHS], usw_sizing *sizing)
 {
     const usw_capacity ceiling = sizing->ceiling = (usw_capacity){USW_MAX_TRIALS, 65536, 65535};
     for (int path = 0; path < USW_PATHS; path++) {
-        usw_setting setting = settings[path];
+        usw_sizing_setting setting = settings[path];
         setting.run.device = USW_DEVICE_CPU;
         setting.run.memory_limit = sizing->limit;
         setting.keep_dm_range = true;

@@ -29,9 +29,9 @@ static int64_t value_of(usw_sizes list, size_t *number, int64_t otherwise)
     return value;
 }
 
-static usw_setting setting_of(const usw_sizing_request *request, size_t number)
+static usw_sizing_setting setting_of(const usw_sizing_request *request, size_t number)
 {
-    usw_setting setting = {.run = request->run};
+    usw_sizing_setting setting = {.run = request->run};
     setting.run.nforward = value_of(request->nforward, &number, request->run.nforward);
     setting.ndm = value_of(request->ndm, &number, 0);
     setting.nsub = value_of(request->nsub, &number, 0);
@@ -51,7 +51,7 @@ static usw_status note_failure(usw_status status, usw_sizing_row *row, usw_failu
     return USW_OK;
 }
 
-static usw_status describe_row(const usw_sizing_request *request, const usw_setting *setting,
+static usw_status describe_row(const usw_sizing_request *request, const usw_sizing_setting *setting,
                                usw_sizing_row *row, usw_failure *first)
 {
     *row = (usw_sizing_row){.path = setting->run.path,
@@ -70,14 +70,14 @@ static usw_status describe_row(const usw_sizing_request *request, const usw_sett
 
 /* What was left to the planner is taken from the tuned plan, so that the paths are compared like for like.
  * The staged paths put a whole sweep in one segment, and may need a length of their own for that. */
-static usw_status describe_paths(const usw_sizing_request *request, usw_setting settings[USW_PATHS],
+static usw_status describe_paths(const usw_sizing_request *request, usw_sizing_setting settings[USW_PATHS],
                                  usw_sizing_row rows[USW_PATHS], usw_failure *first)
 {
-    const usw_setting given = settings[USW_PATH_TUNED];
+    const usw_sizing_setting given = settings[USW_PATH_TUNED];
     const usw_memory_plan *tuned = &rows[USW_PATH_TUNED].plan;
     USW_TRY(describe_row(request, &given, &rows[USW_PATH_TUNED], first));
     for (usw_path path = USW_PATH_LEGACY; path < USW_PATH_TUNED; path++) {
-        usw_setting *setting = &settings[path];
+        usw_sizing_setting *setting = &settings[path];
         *setting = given;
         setting->run.path = path;
         setting->run.cufft = true;
@@ -94,7 +94,7 @@ static usw_status describe_paths(const usw_sizing_request *request, usw_setting 
     return USW_OK;
 }
 
-static usw_status add_rows(const usw_sizing_request *request, usw_setting settings[USW_PATHS],
+static usw_status add_rows(const usw_sizing_request *request, usw_sizing_setting settings[USW_PATHS],
                            usw_sizing *sizing, usw_failure *first)
 {
     usw_sizing_row *rows = sizing->rows + sizing->count;
@@ -116,7 +116,7 @@ static usw_status add_rows(const usw_sizing_request *request, usw_setting settin
 
 static usw_status sweep(const usw_sizing_request *request, size_t count, usw_sizing *sizing)
 {
-    usw_setting settings[USW_PATHS], base[USW_PATHS] = {0};
+    usw_sizing_setting settings[USW_PATHS], base[USW_PATHS] = {0};
     usw_failure first = {0};
     USW_TRY(USW_NEW(sizing->rows, USW_PATHS * count));
     for (size_t number = 0; number < count; number++) {

@@ -85,7 +85,8 @@ static usw_status make_noise(subject *self, int64_t least_samples)
     return USW_OK;
 }
 
-static usw_status choose_dms(const usw_sizing_request *request, const usw_setting *setting, subject *self)
+static usw_status choose_dms(const usw_sizing_request *request, const usw_sizing_setting *setting,
+                             subject *self)
 {
     const usw_dm_list *given = request->dms ? request->dms : request->search.dms;
     const bool planned = request->command == USW_FOR_SEARCH && !given && request->search.dm_high > 0;
@@ -103,8 +104,8 @@ static usw_status choose_dms(const usw_sizing_request *request, const usw_settin
 }
 
 /* With `samples` above 0, a stand-in holds at least that many of noise; otherwise it must not be read. */
-static usw_status open_subject(const usw_sizing_request *request, const usw_setting *setting, int64_t samples,
-                               subject *self)
+static usw_status open_subject(const usw_sizing_request *request, const usw_sizing_setting *setting,
+                               int64_t samples, subject *self)
 {
     USW_TRY(choose_dms(request, setting, self));
     self->coherent = request->coherent;
@@ -146,7 +147,7 @@ static usw_status describe(usw_command command, const subject *self, const usw_r
     return USW_OK;
 }
 
-usw_status usw_setting_describe(const usw_sizing_request *request, const usw_setting *setting,
+usw_status usw_setting_describe(const usw_sizing_request *request, const usw_sizing_setting *setting,
                                 usw_sizing_row *row)
 {
     subject self = {0};
@@ -192,7 +193,7 @@ static usw_status measure(usw_command command, const subject *self, usw_run_opti
     return USW_OK;
 }
 
-usw_status usw_setting_measure(const usw_sizing_request *request, const usw_setting *setting,
+usw_status usw_setting_measure(const usw_sizing_request *request, const usw_sizing_setting *setting,
                                usw_sizing_row *row)
 {
     /* Only coherent's plan is the same for a short stretch as for the whole. */

@@ -47,3 +47,14 @@ def test_a_very_bright_sharp_pulse_is_one_row(unsweep, share, height, dms):
     write_sigproc(unsweep.folder / "a.fil", samples.astype("f4"), tsamp=tsamp, fch1=800.0, foff=-3.0)
     (row,) = significant_pulses(unsweep, "cpu", "a.fil", dms + ":0.1")
     assert row["dm"] == pytest.approx(100, abs=0.2)
+
+
+def test_a_pulse_is_set_aside_as_undispersed_only_where_its_dm_can_tell(unsweep):
+    """The sweep at DM 100 is 0.1 s, which tells for a narrow or a bright pulse, and not for a wide, faint one."""
+    bursts = ["10,0,0.002,20", "25,0,0.2,150", "40,70,0.3,15", "55,70,0.002,20"]
+    unsweep("simulate", "--nchans", 16, "--fch1", 1500, "--bandwidth", 300, "--tsamp", 0.001, "--nsamples", 65536,
+            *(word for burst in bursts for word in ("--burst", burst)), "-o", "a.fil")  # fmt: skip
+    unsweep("search", "a.fil", "--dm", "0:100", "--only", "pulses", "--no-clean", "--device", "cpu", "-o", "out")
+    with (unsweep.folder / "out" / "pulses.csv").open() as file:
+        flags = {round(float(r["time_s"])): r["flag"] for r in csv.DictReader(file) if float(r["false_alarms"]) < 1e-3}
+    assert flags == {10: "zero-dm", 25: "zero-dm", 40: "", 55: ""}

@@ -7,6 +7,7 @@
 #include "io/format.h"
 #include "io/observation.h"
 #include "io/text.h"
+#include "search/record_file.h"
 
 #define require(condition) ((condition) ? (void)0 : give_up(#condition))
 
@@ -123,6 +124,18 @@ static bool try_text(const char *path)
     return try_table(path) || as_dms || as_zaps || as_channels;
 }
 
+static bool try_findings(const char *path)
+{
+    usw_record *record = calloc(1, sizeof *record);
+    FILE *file = fopen(path, "rb");
+    require(record && file);
+    const bool sound = accepted(usw_record_read(file, record));
+    fclose(file);
+    usw_record_free(record);
+    free(record);
+    return sound;
+}
+
 /* Turning other formats away keeps each fuzzer at its own parser. */
 static bool is_of_format(const char *target, const char *path)
 {
@@ -146,5 +159,7 @@ bool fuzz_one(const char *target, const char *folder, const uint8_t *data, size_
     usw_set_error("%s", "");
     if (strcmp(target, "text") == 0)
         return try_text(path);
+    if (strcmp(target, "findings") == 0)
+        return try_findings(path);
     return is_of_format(target, path) && try_observation(path, strcmp(target, "packets") == 0);
 }
