@@ -57,7 +57,7 @@ const bench_case bench_cases[] = {
     {"shapes", "16384-channels", &most, BENCH_DEDISPERSE, SHAPE, 0, 0.1, 512, ""},
     {"shapes", "1-dm", &odd, BENCH_DEDISPERSE, SHAPE, 30, 0.1, 1, ""},
     {"shapes", "37-dms", &odd, BENCH_DEDISPERSE, SHAPE, 30, 0.1, 37, ""},
-    {"shapes", "10000-dms", &odd, BENCH_DEDISPERSE, SHAPE, 0, 0.05, 10000, "--duration 8"},
+    {"shapes", "10000-dms", &odd, BENCH_DEDISPERSE, SHAPE, 0, 0.05, 10000, ""},
     {"shapes", "odd-length", &odd, BENCH_DEDISPERSE, SHAPE, 0, 0.1, 512, ""},
     {"shapes", "odd-length-x10", &tenfold, BENCH_DEDISPERSE, BENCH_ONCE, 0, 0.1, 512, ""},
     {"shapes", "2-bits", &two_bits, BENCH_DEDISPERSE, SHAPE, 0, 0.1, 512, ""},

@@ -51,8 +51,8 @@ static usw_status run_discarding(attempt *run, usw_observation *observation, con
                : usw_dedisperse(observation, dms, NULL, &options, &discard, report);
 }
 
-/* The first run is checked against the reference, and leaves the kernels loaded for those that are timed. A
- * short job varies with the time that pinning its buffers takes, so the fastest of a few counts. */
+/* The first run is checked against the reference, and leaves the kernels loaded for those that are timed.
+ * Short jobs vary, so the fastest of a few counts. */
 static int dedisperse(attempt *run, usw_observation *observation)
 {
     const bench_case *job = run->job;
