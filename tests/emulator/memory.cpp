@@ -104,23 +104,18 @@ cudaError_t cudaFree(void *memory)
     return cudaSuccess;
 }
 
-cudaError_t cudaHostAlloc(void **memory, size_t bytes, unsigned)
+cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned)
 {
     const auto held = lock();
-    if (posix_memalign(memory, 4096, bytes) != 0)
-        return fail(cudaErrorMemoryAllocation);
-    pinned[static_cast<char *>(*memory)] = bytes;
+    pinned[static_cast<char *>(memory)] = bytes;
     return cudaSuccess;
 }
 
-cudaError_t cudaFreeHost(void *memory)
+cudaError_t cudaHostUnregister(void *memory)
 {
     const auto held = lock();
     cudaDeviceSynchronize();
-    if (memory && !pinned.erase(static_cast<char *>(memory)))
-        return fail(cudaErrorInvalidValue);
-    free(memory);
-    return cudaSuccess;
+    return pinned.erase(static_cast<char *>(memory)) ? cudaSuccess : fail(cudaErrorInvalidValue);
 }
 
 /* As with the driver, pageable memory is finished with when the call returns, and pinned memory is not. */

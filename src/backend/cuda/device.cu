@@ -91,18 +91,27 @@ void release(usw_device *, void *allocated)
         cudaFree(allocated);
 }
 
+/* Pinning our own huge pages is quicker than cudaHostAlloc. No other allocation may share the last page. */
 usw_status allocate_host(usw_device *, size_t bytes, void **allocated)
 {
-    *allocated = nullptr;
-    return check(usw_fault_strikes() ? cudaErrorMemoryAllocation
-                                     : cudaHostAlloc(allocated, bytes, cudaHostAllocDefault),
-                 "allocating pinned host memory");
+    bytes = size_t(usw_round_up(int64_t(bytes), 4096));
+    *allocated = usw_alloc_pages(bytes);
+    if (!*allocated)
+        return USW_ERROR_MEMORY;
+    const usw_status status =
+        check(cudaHostRegister(*allocated, bytes, cudaHostRegisterDefault), "pinning host memory");
+    if (status != USW_OK) {
+        free(*allocated);
+        *allocated = nullptr;
+    }
+    return status;
 }
 
 void release_host(usw_device *, void *allocated)
 {
     if (allocated)
-        cudaFreeHost(allocated);
+        cudaHostUnregister(allocated);
+    free(allocated);
 }
 
 usw_status copy(usw_device *device, usw_queue queue, void *to, const void *from, size_t bytes)
