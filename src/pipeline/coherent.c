@@ -225,8 +225,5 @@ usw_status usw_coherent(usw_observation *observation, const usw_dm_list *dms,
     usw_status status = usw_job_open(&job, run);
     if (status == USW_OK)
         status = run_job(&job, observation, dms, options, output);
-    if (report)
-        *report = job.report;
-    usw_job_close(&job);
-    return status;
+    return usw_job_end(&job, status, report);
 }

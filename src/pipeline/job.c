@@ -124,3 +124,11 @@ void usw_job_close(usw_job *job)
     job->workspace = NULL;
     job->device = NULL;
 }
+
+usw_status usw_job_end(usw_job *job, usw_status status, usw_run_report *report)
+{
+    if (report)
+        *report = job->report;
+    usw_job_close(job);
+    return status;
+}

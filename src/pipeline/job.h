@@ -36,4 +36,7 @@ usw_status usw_job_finish(usw_job *job);
 
 void usw_job_close(usw_job *job);
 
+/* Closes the job, hands its report to the caller, who may pass NULL, and returns `status`. */
+usw_status usw_job_end(usw_job *job, usw_status status, usw_run_report *report);
+
 #endif
