@@ -2,6 +2,7 @@
 
 #include "backend/stages/fold.h"
 #include "base/alloc.h"
+#include "plan/band.h"
 #include "search/barycentre.h"
 #include "search/folded.h"
 
@@ -152,11 +153,7 @@ static size_t bins_in(const usw_folder *folder, size_t candidates)
 
 static usw_status prepare(usw_folder *folder, const usw_folder_plan *plan, usw_workspace *workspace)
 {
-    folder->top = folder->bottom = folder->header->freqs[0];
-    for (int64_t c = 1; c < folder->header->nchans; c++) {
-        folder->top = fmax(folder->top, folder->header->freqs[c]);
-        folder->bottom = fmin(folder->bottom, folder->header->freqs[c]);
-    }
+    usw_band_edges(folder->header, &folder->top, &folder->bottom);
     for (size_t i = 0; i < folder->count; i++)
         USW_TRY(check_candidate(folder, &folder->candidates[i]));
     if (folder->count == 0)

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "plan/band.h"
 
 enum { MAX_DOWNSAMPLE = 1 << 12, FEWEST_SAMPLES = 256 };
 
@@ -16,11 +17,8 @@ typedef struct {
 
 static dispersion dispersion_of(const usw_header *header)
 {
-    double low = header->freqs[0], high = low;
-    for (int64_t chan = 1; chan < header->nchans; chan++) {
-        low = fmin(low, header->freqs[chan]);
-        high = fmax(high, header->freqs[chan]);
-    }
+    double low, high;
+    usw_band_edges(header, &high, &low);
     return (dispersion){usw_delay(1, low, high) / header->tsamp,
                         2 * USW_DISPERSION * fabs(header->foff) / pow((low + high) / 2, 3) / header->tsamp};
 }

@@ -1,6 +1,7 @@
 /* The page's section on what smearing costs. A pulse of width W, smeared by t, keeps (1 + (t/W)^2)^-1/4 of
  * its S/N (Cordes and McLaughlin 2003). */
 #include "base/alloc.h"
+#include "plan/band.h"
 #include "report/findings.h"
 #include "report/html.h"
 #include "report/plot.h"
@@ -33,11 +34,10 @@ static void smear(const usw_findings *findings, size_t trial, double band_delay,
 static size_t trace(const usw_findings *findings, curves *c)
 {
     const usw_header *header = findings->beams->header;
-    double top = 0, bottom = INFINITY, channel_delay = 0;
+    double top, bottom, channel_delay = 0;
+    usw_band_edges(header, &top, &bottom);
     for (int64_t i = 0; i < header->nchans; i++) {
         const double freq = header->freqs[i], half = fabs(header->foff) / 2;
-        top = fmax(top, freq);
-        bottom = fmin(bottom, freq);
         channel_delay += usw_delay(1, freq - half, freq + half) / (double)header->nchans;
     }
     const size_t ntrials = findings->dms->count, count = ntrials < POINTS ? ntrials : POINTS;

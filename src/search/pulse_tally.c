@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "plan/band.h"
 #include "search/pulse_order.h"
 
 usw_pulse_band usw_pulse_band_of(const usw_header *header)
@@ -11,11 +12,8 @@ usw_pulse_band usw_pulse_band_of(const usw_header *header)
     usw_pulse_band band = {0};
     if (!header->freqs || header->nchans < 1)
         return band;
-    band = (usw_pulse_band){header->freqs[0], header->freqs[0], header->nchans, 0};
-    for (int64_t c = 1; c < header->nchans; c++) {
-        band.top = fmax(band.top, header->freqs[c]);
-        band.bottom = fmin(band.bottom, header->freqs[c]);
-    }
+    usw_band_edges(header, &band.top, &band.bottom);
+    band.nchans = header->nchans;
     band.width = isfinite(header->foff) ? fabs(header->foff) * (double)header->nchans : 0;
     return band;
 }
