@@ -38,8 +38,9 @@ static usw_status declare(void *context, const usw_choice *choice, usw_footprint
     return plan->remove_delays ? usw_delays_declare(chirp, plan->pitch, footprint, &plan->delays) : USW_OK;
 }
 
-static bool shrink(void *context, usw_choice *choice)
+static bool shrink(void *context, usw_choice *choice, size_t budget)
 {
+    (void)budget;
     return usw_chirp_shrink(&((usw_coherent_plan *)context)->job, choice);
 }
 

@@ -25,8 +25,9 @@ static usw_status declare(void *context, const usw_choice *choice, usw_footprint
     return USW_OK;
 }
 
-static bool shrink(void *context, usw_choice *choice)
+static bool shrink(void *context, usw_choice *choice, size_t budget)
 {
+    (void)budget;
     return usw_sweep_shrink(&((usw_dedisperse_plan *)context)->job, choice);
 }
 

@@ -75,7 +75,7 @@ usw_status usw_planner_fit(const usw_planner *planner, usw_device *device, size_
             least = footprint->total_bytes;
             smallest = *choice;
         }
-    } while (planner->shrink(planner->context, choice));
+    } while (planner->shrink(planner->context, choice, budget));
 
     *choice = smallest;
     USW_TRY(usw_planner_place(planner, NULL, choice, footprint));

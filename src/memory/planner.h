@@ -34,8 +34,8 @@ typedef struct {
     void *context;
     /* Declares the choice in a zeroed footprint. The context keeps the plan that was declared last. */
     usw_status (*declare)(void *context, const usw_choice *choice, usw_footprint *footprint);
-    /* Steps to smaller sizes, or returns false at the smallest. */
-    bool (*shrink)(void *context, usw_choice *choice);
+    /* Steps to smaller sizes, on the way to `budget` bytes, or returns false at the smallest. */
+    bool (*shrink)(void *context, usw_choice *choice, size_t budget);
     /* The rest is for the tuner; leave `variants` NULL to do without it. */
     size_t (*variants)(void *context, const usw_choice *choice, usw_choice variants[USW_MAX_VARIANTS]);
     /* Runs a little of the plan declared last, and gives its seconds for each input sample. NULL where the

@@ -119,6 +119,15 @@ def test_it_describes_a_search(unsweep, filterbank, voltages):
         assert tuned["passes"] >= 1 and tuned["ndm"] > 1 and tuned["total_bytes"] > 0
 
 
+@pytest.mark.parametrize(("subbands", "limit"), [(200, "8G"), (120, "6G"), (60, "4G")])
+def test_a_search_that_is_just_short_of_memory_keeps_its_passes(unsweep, subbands, limit):
+    search = ["--for", "search", "--nsub", subbands, "--fch1", 115, "--duration", 120, "--dm", "0:40:0.002"]
+    search += ["--coherent-step", 1, "-c", 8, "-b", 2, "--host-limit", "1G"]
+    roomy = by_path(unsweep, *search, "--memory-limit", limit)["tuned"]
+    short = by_path(unsweep, *search, "--memory-limit", f"{roomy['total_bytes'] // MIB - 2}M")["tuned"]
+    assert short["total_bytes"] < roomy["total_bytes"] and short["passes"] == roomy["passes"]
+
+
 @pytest.mark.parametrize("device", ["gpu"], indirect=True)
 def test_measured_peaks_match_the_plan(unsweep, voltages, device):
     rows = report(unsweep, voltages, "-d", "1,1,2", "-f", "1,1000", "--memory-limit", "64M", "--measure")["rows"]

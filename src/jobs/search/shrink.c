@@ -87,12 +87,27 @@ static double (*const savings[])(const usw_search_plan *plan, usw_search_sizes *
     more_batches,  fewer_stored,     read_again,      smaller_blocks, smaller_chirps,
     smaller_sweep, smaller_searches, smaller_streams, fewer_lanes,    fewer_followed};
 
+/* By the estimate of work areas. */
+static bool place(const usw_search_job *job, const usw_search_sizes *sizes, usw_footprint *footprint,
+                  usw_search_plan *plan)
+{
+    *footprint = (usw_footprint){0};
+    return usw_search_declare(job, sizes, footprint, plan) == USW_OK &&
+           usw_footprint_place(footprint, NULL) == USW_OK;
+}
+
+static bool fits(const usw_search_job *job, const usw_search_sizes *sizes, size_t budget)
+{
+    usw_footprint footprint;
+    usw_search_plan plan;
+    return place(job, sizes, &footprint, &plan) && footprint.total_bytes <= budget;
+}
+
 /* Scopes that share bytes hide one another's savings, so a quarter of what is hidden counts too. */
 static double weigh(const usw_search_job *job, const usw_search_sizes *sizes, usw_search_plan *plan)
 {
-    usw_footprint footprint = {0};
-    if (usw_search_declare(job, sizes, &footprint, plan) != USW_OK ||
-        usw_footprint_place(&footprint, NULL) != USW_OK)
+    usw_footprint footprint;
+    if (!place(job, sizes, &footprint, plan))
         return INFINITY;
     double all = (double)footprint.work_area_bytes;
     for (int i = 0; i < footprint.nbuffers; i++)
@@ -113,34 +128,57 @@ static void start_afresh(const usw_search_sizes *top, const usw_search_sizes *be
         sizes->channels.stored = 0;
 }
 
-static bool shrink(void *context, usw_choice *choice)
+/* Makes the best of the changes that cost less than `most`, and returns its cost, or 0 if there is none. */
+static double step(const usw_search_fit *fit, double most, usw_search_sizes *next)
 {
-    usw_search_fit *fit = context;
-    if (choice->level + 1 == USW_MAX_FIT_STEPS)
-        return false;
-    const usw_search_sizes *current = &fit->steps[choice->level];
-    usw_search_sizes *next = &fit->steps[choice->level + 1];
+    const usw_search_sizes current = *next;
     usw_search_plan plan, tried;
-    const double weight = weigh(&fit->job, current, &plan);
-    unsigned spent = current->spent;
-    double best = 0;
+    const double weight = weigh(&fit->job, &current, &plan);
+    unsigned spent = current.spent;
+    double best = 0, paid = 0;
     for (size_t i = 0; i < USW_COUNT(savings); i++) {
-        usw_search_sizes sizes = *current;
+        usw_search_sizes sizes = current;
         double cost = !(spent >> i & 1), saved = 0;
         /* A step may save nothing where the next would. */
         while (cost > 0 && !(saved > 0) && (cost = savings[i](&plan, &sizes)) > 0)
             saved = weight - weigh(&fit->job, &sizes, &tried);
         if (!(saved > 0)) {
             spent |= 1U << i;
-        } else if (saved / cost > best) {
+        } else if (cost < most && saved / cost > best) {
             best = saved / cost;
+            paid = cost;
             *next = sizes;
         }
     }
-    if (best == 0)
-        return false;
     next->spent = spent;
-    start_afresh(&fit->steps[0], current, next);
+    start_afresh(&fit->steps[0], &current, next);
+    return paid;
+}
+
+/* The last step may save far more than is needed, where smaller ones would do for less. */
+static void try_smaller_steps(const usw_search_fit *fit, usw_search_sizes sizes, double cost, size_t budget,
+                              usw_search_sizes *next)
+{
+    for (double paid; (paid = step(fit, 0.99 * cost, &sizes)) > 0; cost -= paid)
+        if (fits(&fit->job, &sizes, budget)) {
+            *next = sizes;
+            return;
+        }
+}
+
+static bool shrink(void *context, usw_choice *choice, size_t budget)
+{
+    usw_search_fit *fit = context;
+    if (choice->level + 1 == USW_MAX_FIT_STEPS)
+        return false;
+    const usw_search_sizes *current = &fit->steps[choice->level];
+    usw_search_sizes *next = &fit->steps[choice->level + 1];
+    *next = *current;
+    const double cost = step(fit, INFINITY, next);
+    if (cost == 0)
+        return false;
+    if (fits(&fit->job, next, budget))
+        try_smaller_steps(fit, *current, cost, budget, next);
     choice->level++;
     return true;
 }
@@ -172,10 +210,7 @@ size_t usw_search_fit_bytes(const usw_search_fit *fit, const usw_choice *choice,
         sizes.sweep = top.sweep;
         sizes.channels.chirp = top.channels.chirp;
     }
-    usw_footprint footprint = {0};
+    usw_footprint footprint;
     usw_search_plan plan;
-    if (usw_search_declare(&job, &sizes, &footprint, &plan) != USW_OK ||
-        usw_footprint_place(&footprint, NULL) != USW_OK)
-        return 0;
-    return footprint.total_bytes;
+    return place(&job, &sizes, &footprint, &plan) ? footprint.total_bytes : 0;
 }
