@@ -85,23 +85,60 @@ usw_status intensities(usw_device *device, const usw_intensity_args *args)
                   THREADS, 0, *args);
 }
 
-__global__ void __launch_bounds__(THREADS) unpack_voltages(usw_voltage_args args)
+/* A thread's share of a tile, with all its loads in flight at once. `at`, `step` and `end` are (time,
+ * channel). */
+__device__ __forceinline__ void load_byte_pairs(const usw_voltage_args &args, int64_t first,
+                                                int64_t first_chan, int2 at, int2 step, int2 end,
+                                                float2 (*tile)[TIMES + 1])
+{
+    constexpr int EACH = CHANS * TIMES / THREADS;
+    const usw_layout &layout = args.layout;
+    const int8_t *in = reinterpret_cast<const int8_t *>(args.block) + (first + at.x) * layout.time_stride +
+                       (first_chan + at.y) * layout.chan_stride + args.pol * layout.pol_stride;
+    const int64_t stride = step.x * layout.time_stride + step.y * layout.chan_stride;
+    int re[EACH] = {}, im[EACH] = {}, tags[EACH] = {};
+#pragma unroll
+    for (int i = 0; i < EACH; i++, in += stride)
+        if (at.x + i * step.x < end.x && at.y + i * step.y < end.y) {
+            re[i] = in[0];
+            im[i] = in[layout.part_stride];
+            tags[i] = usw_block_tag(&layout, args.block, first + at.x + i * step.x);
+        }
+#pragma unroll
+    for (int i = 0; i < EACH; i++, at.x += step.x, at.y += step.y) {
+        const float sign = tags[i] == USW_TAG_MISSING ? 0.0F : at.x & 1 ? -1.0F : 1.0F;
+        if (at.x < end.x && at.y < end.y)
+            tile[at.y][at.x] =
+                make_float2(sign * float(re[i]), sign * float(layout.conjugate ? -im[i] : im[i]));
+    }
+}
+
+template <bool BYTE_PAIRS>
+__global__ void __launch_bounds__(THREADS) unpack_voltages(const __grid_constant__ usw_voltage_args args)
 {
     __shared__ float2 tile[CHANS][TIMES + 1];
     const unsigned tiles = unsigned(usw_ceil_div(args.length, TIMES));
-    const int64_t segment = blockIdx.x / tiles, first = int64_t(blockIdx.x % tiles) * TIMES;
-    const int64_t first_chan = int64_t(blockIdx.y) * CHANS;
+    /* Thread blocks run over the channels first, since those may share cache lines. */
+    const unsigned groups = unsigned(usw_ceil_div(args.nchans, CHANS)), column = blockIdx.x / groups;
+    const int64_t segment = column / tiles, first = int64_t(column % tiles) * TIMES;
+    const int64_t first_chan = int64_t(blockIdx.x % groups) * CHANS;
     const int times = int(usw_min(TIMES, args.length - first)),
               chans = int(usw_min(CHANS, args.nchans - first_chan));
     /* Neighbouring threads read whichever lies closer together in the block: channels, or times. */
     const bool across = args.layout.chan_stride < args.layout.time_stride;
     const int width = across ? chans : TIMES, sweep = THREADS / width;
-    const int inner = threadIdx.x % width, outer = threadIdx.x / width;
+    const int inner = threadIdx.x % width,
+              outer = int(threadIdx.x) < width * sweep ? threadIdx.x / width : TIMES;
+    const int2 start = across ? int2{outer, inner} : int2{inner, outer};
+    const int2 step = across ? int2{sweep, 0} : int2{0, sweep};
     unsigned bad = 0;
-    if (outer < sweep && (across || inner < times))
+    if (BYTE_PAIRS)
+        load_byte_pairs(args, (args.first_segment + segment) * args.stride + first,
+                        args.first_chan + first_chan, start, step, {times, chans}, tile);
+    else
 #pragma unroll 4
-        for (int other = outer; other < (across ? times : chans); other += sweep) {
-            const int time = across ? other : inner, chan = across ? inner : other;
+        for (int time = start.x, chan = start.y; time < times && chan < chans;
+             time += step.x, chan += step.y) {
             const usw_complex value =
                 usw_unpacked_voltage(&args, segment, first + time, first_chan + chan, &bad);
             tile[chan][time] = make_float2(value.re, value.im);
@@ -118,9 +155,11 @@ __global__ void __launch_bounds__(THREADS) unpack_voltages(usw_voltage_args args
 
 usw_status voltages(usw_device *device, const usw_voltage_args *args)
 {
-    const dim3 grid(blocks_for(args->length, TIMES) * unsigned(args->segments),
-                    blocks_for(args->nchans, CHANS));
-    return launch(device, "unpacking", unpack_voltages, grid, THREADS, 0, *args);
+    const unsigned grid =
+        blocks_for(args->length, TIMES) * unsigned(args->segments) * blocks_for(args->nchans, CHANS);
+    const bool quick = usw_is_in_byte_pairs(&args->layout) && args->pol < args->layout.npol;
+    return launch(device, "unpacking", quick ? unpack_voltages<true> : unpack_voltages<false>, grid, THREADS,
+                  0, *args);
 }
 
 __global__ void __launch_bounds__(THREADS) mask_cells(usw_mask_args args)

@@ -86,6 +86,13 @@ USW_INLINE bool usw_is_finite(float value)
     return fabsf(value) <= 3.4028235e38F;
 }
 
+/* The commonest voltages, which have quicker loops. */
+USW_INLINE bool usw_is_in_byte_pairs(const usw_layout *layout)
+{
+    return layout->bits == 8 && layout->number == USW_SIGNED && layout->scale_rows == 0 &&
+           layout->nparts == 2;
+}
+
 /* A voltage in the upper sideband. It may be NaN or infinite. */
 USW_INLINE usw_complex usw_block_voltage(const usw_layout *layout, const uint8_t *block, int64_t time,
                                          int64_t chan, int pol)
@@ -93,7 +100,7 @@ USW_INLINE usw_complex usw_block_voltage(const usw_layout *layout, const uint8_t
     usw_complex value = {0, 0};
     if (pol >= layout->npol || usw_block_tag(layout, block, time) == USW_TAG_MISSING)
         return value;
-    if (layout->bits == 8 && layout->number == USW_SIGNED && layout->scale_rows == 0 && layout->nparts == 2) {
+    if (usw_is_in_byte_pairs(layout)) {
         const int8_t *at = (const int8_t *)block + time * layout->time_stride + chan * layout->chan_stride +
                            pol * layout->pol_stride;
         value.re = at[0];
