@@ -1,5 +1,7 @@
 #include "periodic/round.h"
 
+#include "dedisperse/kernels/dedisperse.h"
+
 /* Above a notch, so many bins may feel its sidelobes, or the noise level that they have a part in. */
 enum { FELT_BINS = USW_SPECTRUM_WINDOW + USW_LONG_SEGMENT };
 
@@ -33,14 +35,12 @@ static int64_t changed_bands(const usw_round *round)
 static usw_status move_saved_bins(const usw_round *round, const usw_spectrum_job *job, bool back)
 {
     usw_device *device = round->workspace->device;
-    const int64_t bins = round->plan->saved_bins;
-    for (int64_t row = 0; row < job->rows; row++) {
-        usw_complex *live = job->spectra + row * (job->length / 2 + 1),
-                    *saved = (usw_complex *)buffer(round, round->plan->saved) + row * bins;
-        USW_TRY(device->ops->device->copy(device, USW_QUEUE_COMPUTE, back ? live : saved, back ? saved : live,
-                                          (size_t)bins * sizeof *live));
-    }
-    return USW_OK;
+    const int64_t floats = 2 * round->plan->saved_bins;
+    const usw_planes live = {(float *)job->spectra, job->rows, job->length + 2, 0, floats},
+                     saved = {buffer(round, round->plan->saved), job->rows, floats, 0, floats};
+    const usw_planes *to = back ? &live : &saved;
+    return device->ops->dedisperse->append(
+        device, &(usw_append_args){back ? saved : live, {to->data, to->pitch, 0}, 1});
 }
 
 /* Leaves the spectra with this round's notches, as far as the job's unchanged bins. */
