@@ -56,10 +56,12 @@ static double trials_per_sample(double z, int64_t widest, double step, double cl
     return sum;
 }
 
-/* Trials that are alike are counted together. `sweep` is the band's own. */
-static void add_band(const usw_pulse_trial *trials, size_t count, double sweep, bool whole, double *sums)
+/* Trials that are alike are counted together. `sweeps` are the bands' own, of which the first is the whole.
+ */
+static void add_bands(const usw_pulse_trial *trials, size_t count, const double *sweeps, int nbands,
+                      double *sums)
 {
-    for (size_t first = 0, end; first < count && (first == 0 || sweep > 0); first = end) {
+    for (size_t first = 0, end; first < count && (first == 0 || sweeps[0] > 0); first = end) {
         const usw_pulse_trial *trial = &trials[first];
         const double apart = first ? trial->dm - trial[-1].dm : INFINITY;
         double samples = (double)trial->nsamples;
@@ -67,11 +69,12 @@ static void add_band(const usw_pulse_trial *trials, size_t count, double sweep, 
                               fabs(trials[end].dm - trials[end - 1].dm - apart) < 0.02 * apart;
              end++)
             samples += (double)trials[end].nsamples;
-        for (int node = 0; node < USW_PULSE_NOISE_NODES && apart > 0; node++)
-            sums[node] +=
-                samples * (whole ? 1 : SUBBAND_SHARE) / OVERCOUNT *
-                trials_per_sample(3 * exp2(node / 2.0), trial->widest,
-                                  first ? sweep * apart / trial->tsamp : INFINITY, whole ? 0 : USW_FINE_STEP);
+        for (int i = 0; i < nbands && apart > 0; i++)
+            for (int node = 0; node < USW_PULSE_NOISE_NODES; node++)
+                sums[node] += samples * (i ? SUBBAND_SHARE : 1) / OVERCOUNT *
+                              trials_per_sample(3 * exp2(node / 2.0), trial->widest,
+                                                first ? sweeps[i] * apart / trial->tsamp : INFINITY,
+                                                i ? USW_FINE_STEP : 0);
     }
 }
 
@@ -98,15 +101,14 @@ usw_pulse_noise_rate usw_pulse_noise_rate_of(const usw_pulse_trial *trials, size
                                              const usw_pulse_band *band, int64_t nbands)
 {
     usw_pulse_noise_rate rate = {.band = *band, .skewness = pooled_skewness(trials, count, band)};
-    double sums[USW_PULSE_NOISE_NODES] = {0};
+    double sums[USW_PULSE_NOISE_NODES] = {0}, sweeps[USW_PULSE_BANDS];
     const double leaf = (band->top - band->bottom) / USW_PULSE_LEAVES;
-    for (int i = 0; i < usw_clamp(nbands, 1, USW_PULSE_BANDS); i++) {
+    for (int i = 0; i < USW_PULSE_BANDS; i++) {
         const usw_pulse_span span = usw_pulse_span_of(USW_PULSE_LEAVES, i);
         const double top = band->top - span.first * leaf;
-        add_band(trials, count,
-                 usw_pulse_band_sweep(band) > 0 ? usw_delay(1, top - span.leaves * leaf, top) : 0, i == 0,
-                 sums);
+        sweeps[i] = usw_pulse_band_sweep(band) > 0 ? usw_delay(1, top - span.leaves * leaf, top) : 0;
     }
+    add_bands(trials, count, sweeps, (int)usw_clamp(nbands, 1, USW_PULSE_BANDS), sums);
     for (int node = 0; node < USW_PULSE_NOISE_NODES; node++)
         rate.log_trials[node] = log(fmax(sums[node], 1));
     return rate;
