@@ -51,6 +51,10 @@ usw_status usw_cleaner_decide(usw_cleaner *cleaner);
  * outside the observation are left alone. The result does not depend on how the data are cut into blocks. */
 usw_status usw_cleaner_apply(usw_cleaner *cleaner, const usw_planes *block);
 
+/* What that would do, for a kernel that does it while making the block. `args` is zeroed if the block is
+ * empty, or needs more than one step. */
+usw_status usw_cleaner_describe(usw_cleaner *cleaner, const usw_planes *block, usw_clean_apply *args);
+
 /* usw_unpacker_next and then usw_cleaner_apply, which a GPU can mostly do in one step. */
 usw_status usw_cleaner_unpack(usw_cleaner *cleaner, usw_unpacker *unpacker, usw_planes *block);
 

@@ -156,17 +156,23 @@ usw_status usw_cleaner_apply(usw_cleaner *cleaner, const usw_planes *block)
     return USW_OK;
 }
 
-usw_status usw_cleaner_unpack(usw_cleaner *cleaner, usw_unpacker *unpacker, usw_planes *block)
+usw_status usw_cleaner_describe(usw_cleaner *cleaner, const usw_planes *block, usw_clean_apply *args)
 {
     USW_TRY(usw_cleaner_check_decided(cleaner));
-    USW_TRY(usw_unpacker_fetch(unpacker, block));
-    if (block->count == 0)
-        return USW_OK;
+    *args = (usw_clean_apply){0};
+    const bool one_piece =
+        block->count > 0 && piece_of(&cleaner->plan.grid, block, block->first).count == block->count;
+    return one_piece ? describe_piece(cleaner, *block, args) : USW_OK;
+}
+
+usw_status usw_cleaner_unpack(usw_cleaner *cleaner, usw_unpacker *unpacker, usw_planes *block)
+{
     usw_clean_apply args;
     bool cleaned;
-    const bool one_piece = piece_of(&cleaner->plan.grid, block, block->first).count == block->count;
-    if (one_piece)
-        USW_TRY(describe_piece(cleaner, *block, &args));
-    USW_TRY(usw_unpacker_fill(unpacker, block, one_piece ? &args : NULL, &cleaned));
+    USW_TRY(usw_unpacker_fetch(unpacker, block));
+    USW_TRY(usw_cleaner_describe(cleaner, block, &args));
+    if (block->count == 0)
+        return USW_OK;
+    USW_TRY(usw_unpacker_fill(unpacker, block, args.levels ? &args : NULL, &cleaned));
     return cleaned ? USW_OK : usw_cleaner_apply(cleaner, block);
 }

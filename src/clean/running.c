@@ -39,6 +39,7 @@ usw_running_args usw_running_arrays(const usw_header *header, usw_slab *slab)
     usw_running_args args = {.length = usw_running_round(header)};
     USW_SLAB_TAKE(slab, args.wanted, header->nchans);
     USW_SLAB_TAKE(slab, args.stats, USW_ROUNDS_KEPT * header->nchans);
+    USW_SLAB_TAKE(slab, args.recent, header->nchans);
     USW_SLAB_TAKE(slab, args.channels, header->nchans);
     USW_SLAB_TAKE(slab, args.summaries, USW_MOST_UNSETTLED * header->nchans);
     USW_SLAB_TAKE(slab, args.band, 1);
@@ -107,25 +108,25 @@ void usw_running_destroy(usw_running *self)
     free(self);
 }
 
-static usw_status begin(usw_running *self, const usw_planes *round, const char *stage, double passes)
+static usw_status begin(usw_running *self, const usw_planes *round, const char *stage)
 {
     const double values = (double)(round->rows * round->count);
     self->args.round = *round;
     self->args.summaries = self->queued + self->unsettled * round->rows;
     self->args.index = round->first / self->args.length;
-    return usw_device_stage(self->device, stage, passes * sizeof(float) * values, 6 * values);
+    return usw_device_stage(self->device, stage, sizeof(float) * values, 6 * values);
 }
 
 usw_status usw_running_measure(usw_running *self, const usw_planes *round)
 {
-    USW_TRY(begin(self, round, "measure channels", 1));
+    USW_TRY(begin(self, round, "measure channels"));
     self->args.measured = self->args.index + 1;
     return self->device->ops->clean->running->measure(self->device, &self->args);
 }
 
 usw_status usw_running_preview(usw_running *self, const usw_planes *round)
 {
-    USW_TRY(begin(self, round, "judge channels", 1));
+    USW_TRY(begin(self, round, "judge channels"));
     self->args.tested = usw_max(self->args.tested, self->args.index + 1);
     return self->device->ops->clean->running->decide(self->device, &self->args);
 }
@@ -150,22 +151,20 @@ static void note_round(usw_running *self, const usw_running_summary *summaries)
     self->samples += count;
     for (int64_t c = 0; c < self->header->nchans; c++) {
         self->used[c] += summaries[c].usable;
-        column[row_of(self, c) * SIDE] += (double)count - summaries[c].kept;
+        if (summaries[c].kept < (float)count)
+            column[row_of(self, c) * SIDE] += (double)count - summaries[c].kept;
     }
 }
 
-usw_status usw_running_blank(usw_running *self, const usw_planes *round)
+usw_status usw_running_decide(usw_running *self, const usw_planes *round, usw_running_args *decided)
 {
-    USW_TRY(begin(self, round, "clean for pulses", 2));
-    return self->device->ops->clean->running->apply(self->device, &self->args);
-}
-
-usw_status usw_running_clean(usw_running *self, const usw_planes *round)
-{
-    USW_TRY(usw_running_preview(self, round));
-    USW_TRY(usw_running_blank(self, round)); /* which cleans whatever samples there are */
-    self->unsettled++;
-    self->cleaned += round->count;
+    if (round->count > 0) {
+        USW_TRY(usw_running_preview(self, round));
+        self->unsettled++;
+        self->cleaned += round->count;
+    }
+    *decided = self->args;
+    decided->round = *round;
     return USW_OK;
 }
 

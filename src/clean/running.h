@@ -1,6 +1,6 @@
 /* Cleaning for the pulse search: in one pass, from the statistics of the last few seconds.
  *
- * Each round of samples is measured as it comes, and cleaned in place once the next has been measured.
+ * Each round of samples is measured as it comes, and cleaned once the next has been measured.
  * Nothing is taken out that a dispersed pulse could be, however bright or narrow in frequency. */
 #ifndef USW_CLEAN_RUNNING_H
 #define USW_CLEAN_RUNNING_H
@@ -30,21 +30,20 @@ usw_status usw_running_create(const usw_running_args *arrays, const usw_header *
                               usw_running **cleaner);
 void usw_running_destroy(usw_running *cleaner);
 
-/* Rounds are given in order, each as its channels, with room for a whole round. Only the last is short. */
+/* Rounds are given in order, each as its channels, with room for a whole round and aligned to 16
+ * bytes. Only the last is short. */
 usw_status usw_running_measure(usw_running *cleaner, const usw_planes *round);
 
 /* Looks ahead: before any round is cleaned, give this each of those that have been measured. */
 usw_status usw_running_preview(usw_running *cleaner, const usw_planes *round);
 
-/* Queues the cleaning of the next round. What is masked or missing becomes 0. */
-usw_status usw_running_clean(usw_running *cleaner, const usw_planes *round);
+/* Queues the decisions for the next round, which may be an empty one after the last. Until the next call, a
+ * kernel can apply them with running_sample.h. */
+usw_status usw_running_decide(usw_running *cleaner, const usw_planes *round, usw_running_args *decided);
 
-/* Waits for the rounds that were cleaned since the last call, of which there may be USW_MOST_UNSETTLED. The
+/* Waits for the rounds that were decided since the last call, of which there may be USW_MOST_UNSETTLED. The
  * summaries are [round][channel], and last until the next call. */
 usw_status usw_running_settle(usw_running *cleaner, const usw_running_summary **summaries, int *rounds);
-
-/* Fills a round after the last with zeros. */
-usw_status usw_running_blank(usw_running *cleaner, const usw_planes *round);
 
 /* Fails, naming the cause, if no channel was ever of use. `report` may be NULL; release it with
  * usw_mask_report_free, even after a failure. */

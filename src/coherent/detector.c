@@ -258,7 +258,8 @@ usw_status usw_detector_start(usw_detector *detector, const size_t *wanted, size
     return USW_OK;
 }
 
-static usw_status widen(const usw_detector *detector, int64_t slot, const usw_planes *planes)
+static usw_status widen(const usw_detector *detector, int64_t slot, const usw_planes *planes,
+                        const usw_clean_apply *clean)
 {
     const usw_detector_plan *plan = detector->plan;
     usw_device *device = detector->workspace->device;
@@ -266,27 +267,46 @@ static usw_status widen(const usw_detector *detector, int64_t slot, const usw_pl
     USW_TRY(usw_device_stage(device, "widen", 5 * (double)(planes->rows * planes->count), 0));
     for (int64_t first = planes->first, count; first < end; first += count) { /* twice where the ring wraps */
         count = usw_min(end - first, plan->length - first % plan->length);
-        const usw_widen_args args = {
-            bytes_at(detector, slot, first), plan->pitch,
+        usw_widen_args args = {
+            bytes_at(detector, slot, first),
+            plan->pitch,
             (usw_planes){planes->data + (first - planes->first), planes->rows, planes->pitch, first, count},
-            (float)detector->level + LIFT - 0.5F, (float)(1 / detector->sigma)};
+            (float)detector->level + LIFT - 0.5F,
+            (float)(1 / detector->sigma),
+            *clean};
+        args.clean.block.first += first - planes->first;
+        if (clean->common)
+            args.clean.common += first - planes->first;
         USW_TRY(device->ops->widen->run(device, &args));
     }
     return USW_OK;
 }
 
-usw_status usw_detector_next(usw_detector *detector, usw_planes *blocks, int64_t lanes)
+usw_status usw_detector_fetch(usw_detector *detector, usw_planes *block)
 {
     const usw_detector_plan *plan = detector->plan;
     const int64_t first = detector->position;
     while (detector->filled < usw_min(first + plan->block, detector->nsamples))
         USW_TRY(fill_block(detector));
     const int64_t count = usw_min(plan->block, detector->nsamples - first);
-    for (int64_t lane = 0; lane < lanes; lane++) {
-        blocks[lane] = (usw_planes){blocks[lane].data, plan->chirp.rows, blocks[lane].pitch, first, count};
-        USW_TRY(widen(detector, detector->slot + lane, &blocks[lane]));
-    }
+    *block = (usw_planes){block->data, plan->chirp.rows, block->pitch, first, count};
     detector->position += count;
+    return USW_OK;
+}
+
+usw_status usw_detector_fill(usw_detector *detector, const usw_planes *block, const usw_clean_apply *clean)
+{
+    return widen(detector, detector->slot, block, clean);
+}
+
+usw_status usw_detector_next(usw_detector *detector, usw_planes *blocks, int64_t lanes)
+{
+    USW_TRY(usw_detector_fetch(detector, blocks));
+    for (int64_t lane = 0; lane < lanes; lane++) {
+        blocks[lane] =
+            (usw_planes){blocks[lane].data, blocks->rows, blocks[lane].pitch, blocks->first, blocks->count};
+        USW_TRY(widen(detector, detector->slot + lane, &blocks[lane], &(usw_clean_apply){0}));
+    }
     return USW_OK;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/planes.h"
 #include "coherent/channeliser.h"
+#include "stream/kernels/cleaned.h"
 #include "stream/progress.h"
 
 enum { USW_MAX_STORED = 8 };
@@ -44,6 +45,11 @@ usw_status usw_detector_start(usw_detector *detector, const size_t *wanted, size
 /* As usw_unpacker_next, with a block for each of the first `lanes` trials that were wanted; more than one
  * only from rings. Each channel has a mean near 0 and, if it is noise, a variance near 1. */
 usw_status usw_detector_next(usw_detector *detector, usw_planes *blocks, int64_t lanes);
+
+/* The same for one trial, in two steps: the first sets the fields, and the second fills the block. A GPU also
+ * does `clean`, unless that is zeroed. */
+usw_status usw_detector_fetch(usw_detector *detector, usw_planes *block);
+usw_status usw_detector_fill(usw_detector *detector, const usw_planes *block, const usw_clean_apply *clean);
 
 /* Sets the report's passes and counts of bad samples, and fails if verification did. */
 usw_status usw_detector_report(usw_detector *detector, usw_run_report *report);

@@ -63,6 +63,7 @@ typedef struct {
     usw_method_scope scope;
     const usw_device *device;
     int64_t lanes; /* the most in one pass */
+    int64_t block; /* samples that come at once */
     int cuts;      /* how often to halve its working memory */
 } usw_stream_shape;
 
@@ -88,6 +89,8 @@ typedef struct {
     double (*seconds)(const void *plan, bool gpu);
     /* Destroy the state even after a failure. */
     usw_status (*begin)(const void *plan, const usw_pass *pass, void **state);
+    /* Where a lane's next block may be read to. One method's serves them all, so none may change a block. */
+    usw_planes (*inlet)(const void *state, int64_t lane);
     /* The next block of each lane. */
     usw_status (*push)(void *state, const usw_planes *blocks);
     /* Adds what it found to the hits, and says what it masked, unless `mask` is NULL. */

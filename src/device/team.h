@@ -12,10 +12,14 @@ enum { TEAM_SIZE = 256, TEAM_LANES = 32 };
 #define TEAM_RARE static __device__
 #define TEAM_RANK ((int)threadIdx.x)
 #define TEAM_SIMD(...)
+#define TEAM_UNROLL _Pragma("unroll")
+#define TEAM_STREAM(...) _Pragma("unroll 8") /* for a loop that waits on memory */
 #define team_sync() __syncthreads()
+#define team_warp_sync() __syncwarp()
 #define team_sum(value) usw::block_sum(value)
 #define team_any(condition) __syncthreads_or(condition)
 #define team_warp_sum(value) usw::warp_sum(value)
+#define team_warp_min(value) usw::warp_min(value)
 #define team_min(a, b) fminf(a, b)
 #define team_max(a, b) fmaxf(a, b)
 #define team_count(counter) atomicAdd(counter, 1)
@@ -31,10 +35,14 @@ enum { TEAM_SIZE = 1, TEAM_LANES = 1, TEAM_RANK = 0 };
 #define TEAM_RARE static __attribute__((noinline, unused))
 #define TEAM_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define TEAM_SIMD(...) TEAM_PRAGMA(omp simd __VA_ARGS__)
+#define TEAM_UNROLL _Pragma("GCC unroll 16")
+#define TEAM_STREAM(...) TEAM_SIMD(__VA_ARGS__)
 #define team_sync() ((void)0)
+#define team_warp_sync() ((void)0)
 #define team_sum(value) (value)
 #define team_any(condition) (condition)
 #define team_warp_sum(value) (value)
+#define team_warp_min(value) (value)
 #define team_count(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
 
 /* Like fminf and fmaxf where only `a` can be NaN, but in one instruction. */
@@ -67,6 +75,8 @@ TEAM_INLINE uint32_t team_bits(float value)
 
 #endif
 
+#define TEAM_LANE (TEAM_RANK % TEAM_LANES)
+
 enum { TEAM_FEW = 16 };
 
 /* Of 1 to TEAM_FEW values, none of them NaN. Counting ranks takes no branches, and fills a vector or stays in
@@ -90,6 +100,22 @@ TEAM_RARE float team_median(const float *values, int count)
         upper = team_min(within[i] > count / 2 ? padded[i] : INFINITY, upper);
     }
     return (lower + upper) / 2;
+}
+
+/* The same by a warp, which shares TEAM_FEW values. All but `count` of them, anywhere, are INFINITY. */
+TEAM_INLINE float team_warp_median(const float *values, int count)
+{
+    float lower = INFINITY, upper = INFINITY;
+    TEAM_SIMD(reduction(min : lower, upper))
+    for (int i = TEAM_LANE; i < TEAM_FEW; i += TEAM_LANES) {
+        int within = 0;
+        TEAM_UNROLL
+        for (int j = 0; j < TEAM_FEW; j++)
+            within += values[j] <= values[i];
+        lower = team_min(within > (count - 1) / 2 ? values[i] : INFINITY, lower);
+        upper = team_min(within > count / 2 ? values[i] : INFINITY, upper);
+    }
+    return (team_warp_min(lower) + team_warp_min(upper)) / 2;
 }
 
 #endif

@@ -24,7 +24,7 @@ static usw_status upload(usw_pulse_finder *self)
     usw_tree *tree = &self->tree;
     const usw_lane_arrays *arrays = &self->arrays;
     USW_TRY(usw_device_copy(self->device, arrays->device_levels, arrays->levels,
-                            (size_t)self->args.nlevels * sizeof *arrays->levels));
+                            (size_t)self->plan->layout.nlevels * sizeof *arrays->levels));
     USW_TRY(usw_device_copy(self->device, arrays->rows, tree->rows, tree->nrows * sizeof *tree->rows));
     USW_TRY(usw_device_copy(self->device, arrays->terms, tree->terms, tree->nterms * sizeof *tree->terms));
     free(tree->terms);
@@ -60,8 +60,6 @@ usw_status usw_pulse_finder_open(usw_pulse_finder *self, const usw_pulse_plan *p
     self->args = (usw_boxcar_args){.levels = self->arrays.device_levels,
                                    .rows = self->arrays.rows,
                                    .terms = self->arrays.terms,
-                                   .nlevels = plan->layout.nlevels,
-                                   .nchans = trials->header.nchans,
                                    .round = plan->layout.round,
                                    .rounds = plan->layout.rounds,
                                    .scratch = self->shared.scratch,
@@ -69,6 +67,9 @@ usw_status usw_pulse_finder_open(usw_pulse_finder *self, const usw_pulse_plan *p
                                    .slots = self->shared.slots,
                                    .hits = self->shared.hits,
                                    .nhits = self->shared.counters};
+    if (plan->inlet)
+        self->inlet = (float *)usw_workspace_buffer(pass->workspace, plan->inlet) +
+                      lane * trials->header.nchans * plan->block;
     find_band_edges(self);
     USW_TRY(usw_running_create(&self->arrays.cleaner, &trials->header, pass->clean,
                                trials->dms.trials[trials->dms.count - 1].dm, self->device, &self->cleaner));
@@ -84,25 +85,31 @@ void usw_pulse_finder_close(usw_pulse_finder *self)
     *self = (usw_pulse_finder){0};
 }
 
-/* The round that begins at sample `first`, where it lies in the ring. */
+/* The round that begins at sample `first`, where it waits to be cleaned. */
 static usw_planes round_at(const usw_pulse_finder *self, int64_t first)
 {
-    const usw_pulse_level *level = &self->arrays.levels[0];
-    return (usw_planes){level->ring + first % level->length, self->args.nchans, level->pitch, first,
+    const usw_planes *ring = &self->arrays.waiting;
+    return (usw_planes){ring->data + first % ring->count, ring->rows, ring->pitch, first,
                         usw_clamp(self->received - first, 0, self->args.round)};
+}
+
+usw_planes usw_pulse_finder_inlet(const usw_pulse_finder *self)
+{
+    return self->inlet ? (usw_planes){.data = self->inlet, .pitch = self->plan->block}
+                       : round_at(self, self->received);
 }
 
 usw_status usw_pulse_finder_take(usw_pulse_finder *self, const usw_planes *piece)
 {
     const int64_t within = self->received % self->args.round, first = self->received - within;
-    if (piece->count > 0) {
+    if (piece->count > 0 && self->inlet) {
         const usw_planes round = round_at(self, first);
         const usw_append_args args = {
             *piece, {round.data + within, round.pitch, 0}, self->plan->layout.averaged};
         USW_TRY(usw_device_stage(self->device, "keep channels", 8 * (double)(piece->rows * piece->count), 0));
         USW_TRY(self->device->ops->dedisperse->append(self->device, &args));
-        self->received += piece->count / args.factor;
     }
+    self->received += piece->count / self->plan->layout.averaged;
     const usw_planes round = round_at(self, first);
     const bool complete = piece->count > 0 ? round.count == self->args.round : round.count > 0;
     return complete ? usw_running_measure(self->cleaner, &round) : USW_OK;
@@ -139,14 +146,20 @@ usw_status usw_pulse_finder_clean(usw_pulse_finder *self)
         USW_TRY(usw_running_preview(self->cleaner, &ahead));
     }
     const usw_planes round = round_at(self, self->cleaned);
-    self->cleaned += self->args.round;
-    USW_TRY((round.count > 0 ? usw_running_clean : usw_running_blank)(self->cleaner, &round));
-    const double values = (double)(self->args.nchans * self->args.round);
-    self->args.cleaned = self->cleaned;
-    for (int i = 0; i < self->args.nlevels; i++)
-        self->args.starts[i] = (int32_t)((round.first >> i) % self->arrays.levels[i].length);
-    USW_TRY(usw_device_stage(self->device, "halve channels", 16 * values, values));
-    return self->device->ops->pulses->halve(self->device, &self->args);
+    const usw_pulse_layout *layout = &self->plan->layout;
+    self->args.cleaned = self->cleaned += layout->round;
+    usw_halve_args args = {0};
+    USW_TRY(usw_running_decide(self->cleaner, &round, &args.clean));
+    for (int i = 0; i < layout->nlevels; i++) {
+        const usw_pulse_level *level = &self->arrays.levels[i];
+        args.levels[i] =
+            (usw_fresh_samples){level->ring, level->length, (int32_t)((round.first >> i) % level->length),
+                                usw_pulse_fresh(self->cleaned, layout->round, i)};
+        args.nlevels += args.levels[i].fresh > 0;
+    }
+    const double values = (double)(round.rows * layout->round);
+    USW_TRY(usw_device_stage(self->device, "halve channels", 8 * values, 7 * values));
+    return self->device->ops->pulses->halve(self->device, &args);
 }
 
 static usw_status settle(usw_pulse_finder *self)
@@ -158,7 +171,7 @@ static usw_status settle(usw_pulse_finder *self)
     USW_TRY(usw_running_settle(self->cleaner, &summaries, &rounds));
     for (int i = 0; i < self->args.rounds; i++) {
         if (i < rounds)
-            count_channels(self, summaries + i * self->args.nchans);
+            count_channels(self, summaries + i * header_of(self)->nchans);
         memcpy(self->args.sigmas[i], self->sigmas, sizeof self->sigmas);
         self->searched_skewness[i] = self->skewness / fmax(self->rounds, 1);
     }

@@ -15,6 +15,7 @@ typedef struct {
     usw_shared_arrays shared;
     usw_tree tree;
     usw_running *cleaner;
+    float *inlet; /* NULL where the plan has none */
     usw_boxcar_args args;
     double low_mhz[USW_PULSE_BANDS], high_mhz[USW_PULSE_BANDS];
     int64_t received, cleaned; /* samples; the second counts whole rounds, and runs on past the end */
@@ -31,6 +32,9 @@ typedef struct {
 usw_status usw_pulse_finder_open(usw_pulse_finder *finder, const usw_pulse_plan *plan, const usw_pass *pass,
                                  int64_t lane, size_t first, size_t end);
 void usw_pulse_finder_close(usw_pulse_finder *finder);
+
+/* Where the next block is to be read to. */
+usw_planes usw_pulse_finder_inlet(const usw_pulse_finder *finder);
 
 /* Takes the next input samples, a multiple of those that are averaged, which end within the current round,
  * and measures that if they complete it. With no samples, it measures what there is of the last. */

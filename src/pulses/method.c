@@ -163,6 +163,11 @@ static usw_status run_round(pulse_search *self)
     return watch(self);
 }
 
+static usw_planes inlet(const void *state, int64_t lane)
+{
+    return usw_pulse_finder_inlet(&((const pulse_search *)state)->finders[lane]);
+}
+
 static usw_status push(void *state, const usw_planes *blocks)
 {
     pulse_search *self = state;
@@ -218,6 +223,6 @@ static usw_status collect(const usw_method_scope *scope, void *hits, usw_results
     return usw_pulses_rows(tally, &band, scope->options->min_snr, &results->pulses, &results->npulses);
 }
 
-static const usw_stream_method stream = {plan, usw_pulse_block, seconds, begin, push, finish, destroy};
+static const usw_stream_method stream = {plan, usw_pulse_block, seconds, begin, inlet, push, finish, destroy};
 
 const usw_method usw_method_pulses = {.wanted = wanted, .collect = collect, .stream = &stream};

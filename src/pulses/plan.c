@@ -18,10 +18,17 @@ static usw_lane_arrays cut_lane(const usw_pulse_plan *plan, usw_slab *slab)
         usw_pulse_level *level = &lane.levels[i];
         *level = usw_pulse_level_shape(&plan->layout, i);
         level->length = plan->lengths[i];
-        level->pitch = level->length + USW_PULSE_PIECE;
-        USW_SLAB_TAKE(slab, level->ring, header->nchans * level->pitch);
+        level->pitch = usw_pulse_pitch(level->length);
+        level->ring = usw_slab_take(slab, header->nchans * level->pitch,
+                                    plan->layout.twins ? sizeof(uint16_t) : sizeof(float));
     }
     lane.ring_bytes = slab->bytes;
+    lane.waiting =
+        (usw_planes){lane.levels->ring, header->nchans, lane.levels->pitch, 0, lane.levels->length};
+    if (plan->waiting > 0) {
+        lane.waiting.pitch = lane.waiting.count = plan->waiting;
+        USW_SLAB_TAKE(slab, lane.waiting.data, header->nchans * plan->waiting);
+    }
     USW_SLAB_TAKE(slab, lane.device_levels, plan->layout.nlevels);
     USW_SLAB_TAKE(slab, lane.rows, plan->room.rows);
     USW_SLAB_TAKE(slab, lane.terms, plan->room.terms);
@@ -63,9 +70,25 @@ static usw_status size_rings(const double *highest, usw_pulse_plan *plan)
             (int32_t)usw_round_up((int64_t)held + CONTEXT + (USW_WAITING_ROUNDS + 1) * round, round);
         /* The first round of one search is sifted once the next search has begun, and a round after that has
          * come. */
-        plan->lengths[level] = (int32_t)(plan->held[level] + (2 * layout->rounds - 1 + (level == 0)) * round);
+        const bool waits = level == 0 && plan->waiting == 0;
+        plan->lengths[level] = (int32_t)(plan->held[level] + (2 * layout->rounds - 1 + waits) * round);
     }
     return USW_OK;
+}
+
+/* A CPU cleans in place. A GPU's rings have half precision, so its samples wait in a ring of their own, and
+ * need no copying if blocks and rounds both fit that evenly. */
+static void declare_inlet(const usw_stream_shape *shape, usw_footprint *footprint, usw_pulse_plan *plan)
+{
+    const int64_t round = plan->layout.round, block = plan->block = shape->block;
+    const bool direct =
+        shape->device->gpu && plan->layout.averaged == 1 && (block % round == 0 || round % block == 0);
+    const int64_t unit = direct ? usw_max(block, round) : round;
+    plan->waiting = shape->device->gpu ? usw_round_up((USW_FIRST_ROUNDS - 1) * round + unit, unit) : 0;
+    if (!direct)
+        plan->inlet =
+            usw_footprint_buffer(footprint, "channel block",
+                                 shape->lanes * plan->layout.trials->header.nchans * block, sizeof(float));
 }
 
 /* Several rounds are quicker to search than one, but a pipe's rows must not wait. */
@@ -106,6 +129,7 @@ static usw_status declare(const usw_stream_shape *shape, const usw_trials *trial
         (plan->room.terms | plan->room.slots * plan->layout.rounds | plan->room.scratch) >> 31)
         return usw_fail(USW_ERROR_ARGUMENT, "the pulse search cannot take %zu trial DMs at once; use --shard",
                         trials->count);
+    declare_inlet(shape, footprint, plan);
     USW_TRY(size_rings(highest, plan));
     usw_slab lane = {0}, shared = {0};
     cut_lane(plan, &lane);

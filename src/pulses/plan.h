@@ -22,13 +22,17 @@ typedef struct {
     usw_tree_room room;
     int32_t lengths[USW_PULSE_LEVELS]; /* of the rings */
     int32_t held[USW_PULSE_LEVELS];    /* samples before the round that is being sifted, at the least */
+    int64_t block;                     /* input samples that come at once */
+    int64_t waiting; /* room for a channel's samples before they are cleaned; 0 where level 0 has it */
     size_t lane_bytes;
     usw_buffer_id lanes, shared;
+    usw_buffer_id inlet; /* or 0 where blocks are read straight into that room */
 } usw_pulse_plan;
 
 typedef struct {
     usw_pulse_level levels[USW_PULSE_LEVELS]; /* the host's copy */
     size_t ring_bytes;                        /* of all levels, from the first's */
+    usw_planes waiting;                       /* a ring of `count` samples */
     usw_pulse_level *device_levels;
     usw_pulse_row *rows;
     int32_t *terms;

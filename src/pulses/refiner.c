@@ -123,7 +123,7 @@ static usw_status look_closer(usw_pulse_refiner *self, int slot, const usw_refin
     const usw_cutout_subband *first = &cutout->subbands[usw_max(cutout->extent.low - 1, 0)];
     const usw_cutout_subband *last = &cutout->subbands[usw_min(cutout->extent.high, cutout->nsubbands - 1)];
     if (cutout->extent.high - cutout->extent.low > NARROW || !(job->event->measured.snr > 0) ||
-        job->finder->args.nchans <= USW_CUTOUT_SUBBANDS)
+        job->finder->plan->layout.trials->header.nchans <= USW_CUTOUT_SUBBANDS)
         return USW_OK;
     USW_TRY(cut_out(self, slot, job, first->channel, last->channel + last->nchans));
     usw_cutout_measure(&self->cutouts[slot], &job->event->measured);
@@ -134,7 +134,7 @@ usw_status usw_pulse_refine(usw_pulse_refiner *self, const usw_refinement *jobs,
 {
     for (int i = 0; i < count; i++) {
         jobs[i].event->measured = jobs[i].event->found;
-        USW_TRY(cut_out(self, i, &jobs[i], 0, jobs[i].finder->args.nchans));
+        USW_TRY(cut_out(self, i, &jobs[i], 0, jobs[i].finder->plan->layout.trials->header.nchans));
     }
 #pragma omp parallel for num_threads(self->capacity) if (count > 1)
     for (int i = 0; i < count; i++)

@@ -1,12 +1,14 @@
 /* Cleaning from running statistics, on the CPU. */
 #include "clean/kernels/running_band.h"
 #include "clean/kernels/running_channel.h"
+#include "clean/kernels/running_sample.h"
 #include "device/cpu/cpu.h"
 
 USW_VECTORISED static void measure_channel(const usw_running_args *args, int64_t channel)
 {
+    running_memory memory;
     running_measure(args, channel);
-    running_summarise(running_stats(args, args->index, channel));
+    running_follow(args, channel, &memory);
 }
 
 static usw_status measure(usw_device *device, const usw_running_args *args)
@@ -38,9 +40,6 @@ static usw_status decide(usw_device *device, const usw_running_args *args)
     {
 #pragma omp for schedule(static)
         for (int64_t channel = 0; channel < args->round.rows; channel++)
-            running_follow(args, channel);
-#pragma omp for schedule(static)
-        for (int64_t channel = 0; channel < args->round.rows; channel++)
             running_judge(args, channel);
 #pragma omp for schedule(static)
         for (int64_t part = 0; part < (args->masking ? USW_BAND_PARTS : 0); part++)
@@ -50,22 +49,12 @@ static usw_status decide(usw_device *device, const usw_running_args *args)
         return USW_OK;
     for (int t = 0; t < args->length; t++)
         running_add_parts(args, t);
+    running_count_channels(args);
+    for (int lump = 0; lump < USW_ROUND_LUMPS; lump++)
+        running_find_spikes(args, lump);
     float lumps[USW_ROUND_LUMPS];
     running_find_common(args, lumps);
     return USW_OK;
 }
 
-USW_VECTORISED static void apply_channel(const usw_running_args *args, int64_t channel)
-{
-    running_apply(args, channel);
-}
-
-static usw_status apply(usw_device *device, const usw_running_args *args)
-{
-#pragma omp parallel for num_threads(device->threads) schedule(static)
-    for (int64_t channel = 0; channel < args->round.rows; channel++)
-        apply_channel(args, channel);
-    return USW_OK;
-}
-
-const struct usw_running_ops usw_cpu_running = {measure, decide, apply};
+const struct usw_running_ops usw_cpu_running = {measure, decide};

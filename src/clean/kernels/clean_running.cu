@@ -3,108 +3,109 @@
 
 #include "clean/kernels/running_band.h"
 #include "clean/kernels/running_channel.h"
+#include "clean/kernels/running_sample.h"
 
 namespace
 {
 
-constexpr int JUDGES = 32; /* channels to a thread block: few, so that they spread over the GPU */
-constexpr int SUMMED = 64; /* samples of a part to a thread block */
+constexpr int WARPS = TEAM_SIZE / TEAM_LANES;
+constexpr int SUMMED = 4 * TEAM_LANES; /* samples of a part to a thread block */
 
-__global__ void __launch_bounds__(TEAM_SIZE) measure_kernel(usw_running_args args)
+__device__ int64_t warp_number()
+{
+    return int64_t{blockIdx.x} * WARPS + threadIdx.x / TEAM_LANES;
+}
+
+__global__ void __launch_bounds__(TEAM_SIZE) measure_kernel(const __grid_constant__ usw_running_args args)
 {
     running_measure(&args, blockIdx.x);
 }
 
-__global__ void summarise_kernel(usw_running_args args)
+__global__ void __launch_bounds__(TEAM_SIZE) follow_kernel(const __grid_constant__ usw_running_args args)
 {
-    const int64_t channel = int64_t{blockIdx.x} * JUDGES + threadIdx.x;
-    if (channel < args.round.rows)
-        running_summarise(running_stats(&args, args.index, channel));
+    __shared__ running_memory memory[WARPS];
+    if (warp_number() < args.round.rows)
+        running_follow(&args, warp_number(), &memory[threadIdx.x / TEAM_LANES]);
 }
 
-__global__ void follow_kernel(usw_running_args args)
+__global__ void __launch_bounds__(TEAM_SIZE) judge_kernel(const __grid_constant__ usw_running_args args)
 {
-    const int64_t channel = int64_t{blockIdx.x} * JUDGES + threadIdx.x;
-    if (channel < args.round.rows)
-        running_follow(&args, channel);
+    if (warp_number() < args.round.rows)
+        running_judge(&args, warp_number());
 }
 
-__global__ void judge_kernel(usw_running_args args)
+/* A part's channels are shared among the warps, since its samples alone are too few to keep the memory busy.
+ */
+__global__ void __launch_bounds__(TEAM_SIZE) sum_kernel(const __grid_constant__ usw_running_args args)
 {
-    const int64_t channel = int64_t{blockIdx.x} * JUDGES + threadIdx.x;
-    if (channel < args.round.rows)
-        running_judge(&args, channel);
-}
-
-/* A part's channels are shared out too, since its samples alone are too few to keep the memory busy. */
-__global__ void __launch_bounds__(TEAM_SIZE) sum_kernel(usw_running_args args)
-{
-    __shared__ float sums[TEAM_SIZE];
-    const int time = int(blockIdx.x * SUMMED + threadIdx.x % SUMMED);
+    __shared__ float4 sums[WARPS][TEAM_LANES];
+    const int warp = threadIdx.x / TEAM_LANES, time = int(blockIdx.x) * SUMMED + 4 * TEAM_LANE;
     const int cell = time / int(args.length / USW_ROUND_CELLS);
-    const int64_t end = time < args.round.count ? running_part_edge(&args, blockIdx.y + 1) : 0;
-    float sum = 0;
-#pragma unroll 8
-    for (int64_t row = running_part_edge(&args, blockIdx.y) + threadIdx.x / SUMMED; row < end;
-         row += TEAM_SIZE / SUMMED)
-        sum += running_sample(running_ramp_of(&args, row, cell), time,
-                              args.round.data[row * args.round.pitch + time]);
-    sums[threadIdx.x] = sum;
+    const int end = int(running_part_edge(&args, blockIdx.y + 1));
+    float4 sum = {};
+#pragma unroll 4
+    for (int row = int(running_part_edge(&args, blockIdx.y)) + warp; row < end; row += WARPS) {
+        const running_ramp ramp = running_ramp_of(&args, row, cell);
+        const float4 four =
+            *reinterpret_cast<const float4 *>(args.round.data + row * args.round.pitch + time);
+        sum.x += running_sample(ramp, time, four.x);
+        sum.y += running_sample(ramp, time + 1, four.y);
+        sum.z += running_sample(ramp, time + 2, four.z);
+        sum.w += running_sample(ramp, time + 3, four.w);
+    }
+    sums[warp][TEAM_LANE] = sum;
     __syncthreads();
     if (threadIdx.x >= SUMMED)
         return;
-    for (int other = SUMMED; other < TEAM_SIZE; other += SUMMED)
-        sum += sums[threadIdx.x + other];
-    args.parts[blockIdx.y * args.length + time] = sum;
+    float total = 0;
+    for (const auto &of_warp : sums)
+        total += reinterpret_cast<const float *>(of_warp)[threadIdx.x];
+    const int own = int(blockIdx.x * SUMMED + threadIdx.x);
+    args.parts[blockIdx.y * args.length + own] = own < args.round.count ? total : 0;
 }
 
-__global__ void __launch_bounds__(TEAM_SIZE) add_kernel(usw_running_args args)
+/* The last thread block counts instead. */
+__global__ void __launch_bounds__(TEAM_SIZE) add_kernel(const __grid_constant__ usw_running_args args)
 {
-    running_add_parts(&args, int(blockIdx.x) * TEAM_SIZE + int(threadIdx.x));
+    if (blockIdx.x + 1 < gridDim.x)
+        running_add_parts(&args, int(blockIdx.x) * TEAM_SIZE + int(threadIdx.x));
+    else
+        running_count_channels(&args);
 }
 
-__global__ void __launch_bounds__(TEAM_SIZE) common_kernel(usw_running_args args)
+__global__ void __launch_bounds__(TEAM_SIZE) spikes_kernel(const __grid_constant__ usw_running_args args)
+{
+    running_find_spikes(&args, int(warp_number()));
+}
+
+__global__ void __launch_bounds__(TEAM_SIZE) common_kernel(const __grid_constant__ usw_running_args args)
 {
     __shared__ float lumps[USW_ROUND_LUMPS];
     running_find_common(&args, lumps);
 }
 
-__global__ void __launch_bounds__(TEAM_SIZE) apply_kernel(usw_running_args args)
+usw_status run(usw_device *device, void (*kernel)(usw_running_args), dim3 grid, const usw_running_args *args)
 {
-    running_apply(&args, blockIdx.x);
-}
-
-usw_status for_channels(usw_device *device, void (*kernel)(usw_running_args), const usw_running_args *args)
-{
-    return usw::launch(device, "judging channels", kernel, usw::blocks_for(args->round.rows, JUDGES), JUDGES,
-                       0, *args);
+    return usw::launch(device, "cleaning for pulses", kernel, grid, TEAM_SIZE, 0, *args);
 }
 
 usw_status measure(usw_device *device, const usw_running_args *args)
 {
-    USW_TRY(usw::launch(device, "measuring channels", measure_kernel, unsigned(args->round.rows), TEAM_SIZE,
-                        0, *args));
-    return for_channels(device, summarise_kernel, args);
+    USW_TRY(run(device, measure_kernel, unsigned(args->round.rows), args));
+    return run(device, follow_kernel, usw::blocks_for(args->round.rows, WARPS), args);
 }
 
 usw_status decide(usw_device *device, const usw_running_args *args)
 {
-    USW_TRY(for_channels(device, follow_kernel, args));
-    USW_TRY(for_channels(device, judge_kernel, args));
+    USW_TRY(run(device, judge_kernel, usw::blocks_for(args->round.rows, WARPS), args));
     if (!args->masking)
         return USW_OK;
-    const unsigned blocks = unsigned(args->length / TEAM_SIZE);
-    USW_TRY(usw::launch(device, "summing the band", sum_kernel,
-                        dim3(unsigned(args->length / SUMMED), USW_BAND_PARTS), TEAM_SIZE, 0, *args));
-    USW_TRY(usw::launch(device, "summing the band", add_kernel, blocks, TEAM_SIZE, 0, *args));
-    return usw::launch(device, "finding spikes", common_kernel, 1, TEAM_SIZE, 0, *args);
-}
-
-usw_status apply(usw_device *device, const usw_running_args *args)
-{
-    return usw::launch(device, "cleaning", apply_kernel, unsigned(args->round.rows), TEAM_SIZE, 0, *args);
+    USW_TRY(run(device, sum_kernel, dim3(unsigned(args->length / SUMMED), USW_BAND_PARTS), args));
+    USW_TRY(run(device, add_kernel, unsigned(args->length / TEAM_SIZE) + 1, args));
+    USW_TRY(run(device, spikes_kernel, USW_ROUND_LUMPS / WARPS, args));
+    return run(device, common_kernel, 1, args);
 }
 
 } // namespace
 
-const usw_running_ops usw_cuda_running = {measure, decide, apply};
+const usw_running_ops usw_cuda_running = {measure, decide};

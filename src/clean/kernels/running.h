@@ -22,12 +22,18 @@ typedef struct {
     float skewness;
 } usw_round_stats;
 
+/* One channel in the rounds that were measured last. */
+typedef struct {
+    float level;
+    float sigma;  /* 0 if the channel is of no use */
+    float wander; /* of its level from round to round, in sigmas */
+    float scatter, skewness;
+} usw_running_recent;
+
 /* One channel in the round that is being cleaned. */
 typedef struct {
     float before, level; /* at the round's two ends */
-    float sigma;         /* 0 if the channel is of no use */
-    float wander;        /* of its level from round to round, in sigmas */
-    float scatter;
+    float sigma;
     float masked; /* the share of its recent cells */
     float scales[USW_ROUND_CELLS];
 } usw_running_channel;
@@ -39,6 +45,11 @@ typedef struct {
     int32_t usable;
 } usw_running_summary;
 
+/* One lump of the undispersed sum, with its spikes filled in. */
+typedef struct {
+    float sum, power, spikes;
+} usw_running_lump;
+
 /* The undispersed sum's state. */
 typedef struct {
     int32_t switching[USW_ROUNDS_KEPT]; /* whether each round showed it */
@@ -46,6 +57,7 @@ typedef struct {
     float channels; /* in the sum */
     float power;    /* its sum of squares in this round, without the spikes */
     int64_t spikes; /* samples so far */
+    usw_running_lump lumps[USW_ROUND_LUMPS];
 } usw_running_band;
 
 typedef struct {
@@ -58,6 +70,7 @@ typedef struct {
     int spike_gap;    /* samples within which an undispersed spike rises and falls; 0 to leave spikes */
     bool *wanted;
     usw_round_stats *stats; /* [round % USW_ROUNDS_KEPT][channel] */
+    usw_running_recent *recent;
     usw_running_channel *channels;
     usw_running_summary *summaries;
     usw_running_band *band;
@@ -67,12 +80,10 @@ typedef struct {
 } usw_running_args;
 
 struct usw_running_ops {
-    /* Fills in the round's statistics. */
+    /* Fills in the round's statistics, and those of the recent rounds. */
     usw_status (*measure)(usw_device *device, const usw_running_args *args);
     /* Decides each channel's level and scales, and what is common to the channels. */
     usw_status (*decide)(usw_device *device, const usw_running_args *args);
-    /* Cleans the round in place, and fills it up with zeros. */
-    usw_status (*apply)(usw_device *device, const usw_running_args *args);
 };
 
 #ifdef __cplusplus

@@ -18,24 +18,32 @@ typedef struct {
     float centre, spread;
 } running_average;
 
+/* What a warp shares. A value that is absent is INFINITY. */
+typedef struct {
+    float levels[TEAM_FEW], powers[TEAM_FEW], offsets[TEAM_FEW];
+} running_memory;
+
 /* The mean of the values near their median, which is steadier than the median, and their scatter. A few
  * values can scatter little by chance, so those within `near` times the median count in any case. */
-TEAM_RARE running_average running_robust(const float *values, int count, float near)
+TEAM_INLINE running_average running_robust(const float *values, int count, float near, float *offsets)
 {
     running_average average = {0, 0};
+    team_warp_sync();
     if (count == 0)
         return average;
-    const float median = team_median(values, count);
-    float offsets[USW_ROUNDS_KEPT] = {0}, sum = 0, kept = 0;
-    for (int i = 0; i < count; i++)
+    const float median = team_warp_median(values, count);
+    for (int i = TEAM_LANE; i < TEAM_FEW; i += TEAM_LANES)
         offsets[i] = fabsf(values[i] - median);
-    average.spread = 1.4826F * team_median(offsets, count);
-    for (int i = 0; i < count; i++)
-        if (offsets[i] <= team_max(3.5F * average.spread, near * median)) {
-            sum += values[i] - median;
-            kept++;
-        }
-    average.centre = median + (kept > 0 ? sum / kept : 0);
+    team_warp_sync();
+    average.spread = 1.4826F * team_warp_median(offsets, count);
+    const float limit = team_max(3.5F * average.spread, near * median);
+    float sum = 0, kept = 0;
+    TEAM_SIMD(reduction(+ : sum, kept))
+    for (int i = TEAM_LANE; i < TEAM_FEW; i += TEAM_LANES) {
+        sum += offsets[i] <= limit ? values[i] - median : 0;
+        kept += offsets[i] <= limit ? 1.0F : 0.0F;
+    }
+    average.centre = median + team_warp_sum(sum) / team_max(team_warp_sum(kept), 1);
     return average;
 }
 
@@ -53,22 +61,22 @@ TEAM_INLINE void running_measure(const usw_running_args *args, int64_t channel)
         const float *samples = args->round.data + channel * args->round.pitch + c * cell;
         const int length = (int)usw_clamp(args->round.count - c * cell, 0, cell);
         float count = 0, sum = 0, squares = 0, cubes = 0;
-        TEAM_SIMD(reduction(+ : count, sum))
-        for (int i = TEAM_RANK % TEAM_LANES; i < length; i += TEAM_LANES) {
+        TEAM_STREAM(reduction(+ : count, sum))
+        for (int i = TEAM_LANE; i < length; i += TEAM_LANES) {
             count += samples[i] != 0 ? 1.0F : 0.0F;
             sum += samples[i];
         }
         count = team_warp_sum(count);
         const float mean = team_warp_sum(sum) / team_max(count, 1);
-        TEAM_SIMD(reduction(+ : squares, cubes))
-        for (int i = TEAM_RANK % TEAM_LANES; i < length; i += TEAM_LANES) {
+        TEAM_STREAM(reduction(+ : squares, cubes))
+        for (int i = TEAM_LANE; i < length; i += TEAM_LANES) {
             const float offset = samples[i] != 0 ? samples[i] - mean : 0;
             squares += offset * offset;
             cubes += offset * offset * offset;
         }
         squares = team_warp_sum(squares);
         cubes = team_warp_sum(cubes);
-        if (TEAM_RANK % TEAM_LANES != 0)
+        if (TEAM_LANE != 0)
             continue;
         const bool known = count >= RUNNING_FEWEST_SAMPLES && squares < 1e37F;
         /* A constant leaves only the rounding error of its mean. */
@@ -82,54 +90,61 @@ TEAM_INLINE void running_measure(const usw_running_args *args, int64_t channel)
 }
 
 /* From the cells to the round. */
-TEAM_RARE void running_summarise(usw_round_stats *stats)
+TEAM_INLINE void running_summarise(usw_round_stats *stats, running_memory *memory)
 {
-    float variances[USW_ROUND_CELLS], sum = 0, samples = 0, third = 0, usual = 0;
-    int count = 0;
-    for (int c = 0; c < USW_ROUND_CELLS; c++)
-        if (stats->variance[c] > 0) {
-            variances[count++] = stats->variance[c];
-            sum += stats->mean[c] * stats->count[c];
-            samples += stats->count[c];
-        }
+    float count = 0, sum = 0, samples = 0, third = 0, usual = 0;
+    for (int c = TEAM_LANE; c < TEAM_FEW; c += TEAM_LANES) {
+        const bool varies = c < USW_ROUND_CELLS && stats->variance[c] > 0;
+        memory->powers[c] = varies ? stats->variance[c] : INFINITY;
+        count += varies ? 1.0F : 0.0F;
+        sum += varies ? stats->mean[c] * stats->count[c] : 0;
+        samples += varies ? stats->count[c] : 0;
+    }
+    count = team_warp_sum(count);
+    samples = team_warp_sum(samples);
+    const float level = team_warp_sum(sum) / samples;
     const float near = 10 / sqrtf(team_max(samples / USW_ROUND_CELLS, 1));
-    const running_average power = running_robust(variances, count, near);
-    for (int c = 0; c < USW_ROUND_CELLS; c++) {
+    const running_average power = running_robust(memory->powers, (int)count, near, memory->offsets);
+    for (int c = TEAM_LANE; c < USW_ROUND_CELLS; c += TEAM_LANES) {
         const float ratio = stats->variance[c] / power.centre;
         third += ratio > 0 && ratio < 1 + near ? stats->skews[c] * ratio * sqrtf(ratio) : 0;
         usual += ratio > 0 && ratio < 1 + near ? 1.0F : 0.0F;
     }
-    stats->level = count > 0 ? sum / samples : NAN;
+    const float skewness = team_warp_sum(third) / team_max(team_warp_sum(usual), 1);
+    if (TEAM_LANE != 0)
+        return;
+    stats->level = count > 0 ? level : NAN;
     stats->power = power.centre;
     stats->scatter = count > 0 ? power.spread / power.centre : 0;
-    stats->skewness = third / team_max(usual, 1);
+    stats->skewness = skewness;
 }
 
-/* The level and the noise are those of most of the last rounds, so that no pulse moves them. */
-TEAM_RARE void running_follow(const usw_running_args *args, int64_t channel)
+/* A warp for each channel, once its cells are measured. The level and the noise are those of most of the last
+ * rounds, so that no pulse moves them. */
+TEAM_INLINE void running_follow(const usw_running_args *args, int64_t channel, running_memory *memory)
 {
-    float levels[USW_ROUNDS_KEPT], powers[USW_ROUNDS_KEPT], scatter = 0, skewness = 0;
-    int count = 0;
-    for (int64_t round = usw_max(args->measured - USW_ROUNDS_KEPT + 1, 0); round < args->measured; round++) {
-        const usw_round_stats *stats = running_stats(args, round, channel);
-        if (isnan(stats->level))
-            continue;
-        levels[count] = stats->level;
-        powers[count++] = stats->power;
-        scatter += team_min(stats->scatter, 1);
-        skewness += stats->skewness;
+    running_summarise(running_stats(args, args->index, channel), memory);
+    team_warp_sync();
+    float count = 0, scatter = 0, skewness = 0;
+    for (int i = TEAM_LANE; i < TEAM_FEW; i += TEAM_LANES) {
+        const usw_round_stats *stats = running_stats(args, usw_max(args->index - i, 0), channel);
+        const bool known = i < USW_ROUNDS_KEPT - 1 && i <= args->index && !isnan(stats->level);
+        memory->levels[i] = known ? stats->level : INFINITY;
+        memory->powers[i] = known ? stats->power : INFINITY;
+        count += known ? 1.0F : 0.0F;
+        scatter += known ? team_min(stats->scatter, 1) : 0;
+        skewness += known ? stats->skewness : 0;
     }
-    usw_running_channel *state = &args->channels[channel];
-    const running_average level = running_robust(levels, count, 0);
-    const bool fresh = args->index == 0 || state->sigma == 0;
-    const float sigma = sqrtf(running_robust(powers, count, 8 / sqrtf((float)args->length)).centre);
-    state->before = fresh ? level.centre : state->level;
-    state->masked = fresh ? 0 : state->masked;
-    state->level = level.centre;
-    state->sigma = args->wanted[channel] && sigma > 1e-18F ? sigma : 0;
-    state->wander = state->sigma > 0 ? level.spread / sigma : 0;
-    state->scatter = count > 0 ? 1.1F * scatter / (float)count : 0;
-    args->summaries[channel].skewness = count > 0 ? skewness / (float)count : 0;
+    count = team_warp_sum(count);
+    const running_average level = running_robust(memory->levels, (int)count, 0, memory->offsets);
+    const float near = 8 / sqrtf((float)args->length);
+    const float sigma = sqrtf(running_robust(memory->powers, (int)count, near, memory->offsets).centre);
+    const bool useful = args->wanted[channel] && sigma > 1e-18F;
+    const usw_running_recent recent = {level.centre, useful ? sigma : 0, useful ? level.spread / sigma : 0,
+                                       1.1F * team_warp_sum(scatter) / team_max(count, 1),
+                                       team_warp_sum(skewness) / team_max(count, 1)};
+    if (TEAM_LANE == 0)
+        args->recent[channel] = recent;
 }
 
 /* How far a cell stands out, in sigmas. Cells count from the start of the round, and may lie outside it. */
@@ -139,7 +154,7 @@ TEAM_RARE float running_excess(const usw_running_args *args, int64_t channel, in
     if (at < 0 || at >= args->measured * USW_ROUND_CELLS)
         return 0;
     const usw_round_stats *stats = running_stats(args, at / USW_ROUND_CELLS, channel);
-    const usw_running_channel *state = &args->channels[channel];
+    const usw_running_recent *state = &args->recent[channel];
     const float count = stats->count[at % USW_ROUND_CELLS];
     if (count == 0)
         return 0;
@@ -157,7 +172,7 @@ TEAM_INLINE int64_t running_neighbour(const usw_running_args *args, int64_t chan
     for (int64_t next = from + step; next >= 0 && next < args->round.rows; next += step)
         if ((next - channel) * step > RUNNING_FARTHEST)
             break;
-        else if (args->channels[next].sigma > 0)
+        else if (args->recent[next].sigma > 0)
             return next;
     return -1;
 }
@@ -202,13 +217,13 @@ TEAM_RARE bool running_stands_alone(const usw_running_args *args, int64_t channe
 /* A level that wanders far more than noise would make it, and than its neighbours' do. */
 TEAM_RARE bool running_is_restless(const usw_running_args *args, int64_t channel)
 {
-    const float wander = args->channels[channel].wander;
+    const float wander = args->recent[channel].wander;
     if (wander * sqrtf((float)args->length) < 4)
         return false;
     int calmer = 0, asked = 0;
     for (int step = -1; step <= 1; step += 2)
         for (int64_t other = channel; (other = running_neighbour(args, channel, other, step)) >= 0; asked++)
-            calmer += 4 * args->channels[other].wander < wander;
+            calmer += 4 * args->recent[other].wander < wander;
     return 2 * calmer > asked;
 }
 
@@ -217,7 +232,7 @@ TEAM_INLINE bool running_is_raised(const usw_running_args *args, int64_t channel
 {
     const int64_t at = args->index * USW_ROUND_CELLS + cell;
     const usw_round_stats *stats = running_stats(args, at / USW_ROUND_CELLS, channel);
-    return stats->mean[at % USW_ROUND_CELLS] - args->channels[channel].level >
+    return stats->mean[at % USW_ROUND_CELLS] - args->recent[channel].level >
            sqrtf(stats->variance[at % USW_ROUND_CELLS]);
 }
 
@@ -235,29 +250,40 @@ TEAM_RARE bool running_is_loud(const usw_running_args *args, int64_t channel, in
     return run >= (raised ? RUNNING_LONG_RUN : 3);
 }
 
-TEAM_RARE void running_judge(const usw_running_args *args, int64_t channel)
+/* A warp for each channel. */
+TEAM_INLINE void running_judge(const usw_running_args *args, int64_t channel)
 {
     usw_running_channel *state = &args->channels[channel];
+    const usw_running_recent recent = args->recent[channel];
     const usw_round_stats *stats = running_stats(args, args->index, channel);
     const bool comparing = args->masking && args->round.rows >= 4;
-    float kept = 0, alone = 0;
-    for (int c = 0; c < USW_ROUND_CELLS && state->sigma > 0; c++) {
-        const bool still = stats->variance[c] == 0 && stats->mean[c] <= state->level;
+    const bool fresh = args->index == 0 || state->sigma == 0;
+    float kept = 0, alone = 0, masked = fresh ? 0 : state->masked;
+    for (int c = TEAM_LANE; c < USW_ROUND_CELLS && recent.sigma > 0; c += TEAM_LANES) {
+        const bool still = stats->variance[c] == 0 && stats->mean[c] <= recent.level;
         const bool bad = comparing && (running_stands_alone(args, channel, c, RUNNING_MEAN) ||
                                        running_stands_alone(args, channel, c, RUNNING_VARIANCE));
         const bool loud = running_excess(args, channel, c, RUNNING_VARIANCE) > RUNNING_LOUD &&
                           running_is_loud(args, channel, c);
-        state->scales[c] = still || bad ? 0 : 1 / (loud ? sqrtf(stats->variance[c]) : state->sigma);
+        state->scales[c] = still || bad ? 0 : 1 / (loud ? sqrtf(stats->variance[c]) : recent.sigma);
         kept += still || bad ? 0 : stats->count[c];
         alone += bad ? 1.0F / USW_ROUND_CELLS : 0;
     }
-    state->masked += (alone - state->masked) / USW_ROUNDS_KEPT;
-    const bool usable = state->sigma > 0 && state->masked < RUNNING_HOPELESS &&
-                        !(comparing && running_is_restless(args, channel));
-    for (int c = 0; c < USW_ROUND_CELLS && !usable; c++)
+    kept = team_warp_sum(kept);
+    masked += (team_warp_sum(alone) - masked) / USW_ROUNDS_KEPT;
+    const bool usable =
+        recent.sigma > 0 && masked < RUNNING_HOPELESS && !(comparing && running_is_restless(args, channel));
+    for (int c = TEAM_LANE; c < USW_ROUND_CELLS && !usable; c += TEAM_LANES)
         state->scales[c] = 0;
-    args->summaries[channel].kept = usable ? kept : 0;
-    args->summaries[channel].usable = usable;
+    team_warp_sync();
+    if (TEAM_LANE != 0)
+        return;
+    state->before = fresh ? recent.level : state->level;
+    state->level = recent.level;
+    state->sigma = recent.sigma;
+    state->masked = masked;
+    const usw_running_summary summary = {usable ? kept : 0, recent.skewness, usable};
+    args->summaries[channel] = summary;
 }
 
 #endif

@@ -5,12 +5,14 @@
 #include "base/planes.h"
 #include "coherent/kernels/levels.h"
 #include "device/backend.h"
+#include "stream/kernels/cleaned.h"
 
 typedef struct {
     const uint8_t *bytes; /* the first sample of the first row */
     int64_t pitch;
     usw_planes out;
     float level, gain;
+    usw_clean_apply clean; /* of the same samples; zeroed for none, as always on a CPU */
 } usw_widen_args;
 
 struct usw_widen_ops {

@@ -72,6 +72,13 @@ template <typename T> __device__ inline T warp_sum(T value)
     return value;
 }
 
+__device__ inline float warp_min(float value)
+{
+    for (int distance = 16; distance > 0; distance /= 2)
+        value = fminf(value, __shfl_xor_sync(FULL_WARP, value, distance));
+    return value;
+}
+
 /* Every thread gets the sum over its one-dimensional block of whole warps, added in a fixed order. */
 template <typename T> __device__ inline T block_sum(T value)
 {

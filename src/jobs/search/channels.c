@@ -47,8 +47,10 @@ usw_status usw_channels_declare(const usw_channels_job *job, const usw_channels_
     plan->injector = usw_injector_declare(header, job->injections, footprint);
     if (plan->cleaned)
         plan->cleaner = usw_cleaner_declare(header, !job->run->cufft, job->trials->count > 0, footprint);
+    /* A power of two fits a stream's rounds. */
+    const int64_t samples = usw_pow2_above(choice->values / header->nchans + 1) / 2;
     const int64_t values =
-        header->nsamples < 0 ? choice->values : usw_min(choice->values, header->nchans * header->nsamples);
+        header->nchans * (header->nsamples < 0 ? samples : usw_min(samples, header->nsamples));
     plan->block = job->one_pass ? usw_round_up(usw_max(values / header->nchans, 1), 64)
                                 : usw_sweep_block(header, &job->trials->dms,
                                                   usw_max(plan->cleaner.alignment, 64), values);
@@ -177,10 +179,22 @@ const usw_clean_options *usw_channels_clean_options(const usw_channels *channels
     return &channels->clean;
 }
 
+/* As usw_cleaner_unpack, for voltages. */
+static usw_status widen_clean(usw_channels *channels, usw_planes *planes)
+{
+    usw_clean_apply clean = {0};
+    USW_TRY(usw_detector_fetch(channels->detector, planes));
+    if (channels->workspace->device->gpu)
+        USW_TRY(usw_cleaner_describe(channels->cleaner, planes, &clean));
+    USW_TRY(usw_detector_fill(channels->detector, planes, &clean));
+    return clean.levels ? USW_OK : usw_cleaner_apply(channels->cleaner, planes);
+}
+
 usw_status usw_channels_next(usw_channels *channels, usw_planes *planes)
 {
-    if (channels->cleaner && channels->unpacker && channels->plan->job.injections == 0) {
-        USW_TRY(usw_cleaner_unpack(channels->cleaner, channels->unpacker, planes));
+    if (channels->cleaner && channels->plan->job.injections == 0) {
+        USW_TRY(channels->detector ? widen_clean(channels, planes)
+                                   : usw_cleaner_unpack(channels->cleaner, channels->unpacker, planes));
         return show_progress(channels, planes);
     }
     USW_TRY(usw_channels_next_raw(channels, planes, 1));

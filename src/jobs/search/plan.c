@@ -6,7 +6,7 @@
  * bounds, or this many samples where that is more. Larger ones are hardly faster. */
 enum { FEWEST_GOOD_TRIALS = 128, MOST_GOOD_TRIALS = 1024 };
 #define GOOD_SAMPLES(gpu) ((gpu) ? INT64_C(1) << 31 : INT64_C(1) << 28)
-#define BLOCK_VALUES(gpu) ((gpu) ? INT64_C(1) << 25 : INT64_C(1) << 20)
+#define BLOCK_VALUES(device) (INT64_C(1) << ((device)->gpu ? 25 : (device)->threads > 1 ? 20 : 19))
 #define ROUND_VALUES                                                                                         \
     (INT64_C(1) << 26) /* beside the series, dedispersion may as well have several waves of work */
 #define STORED_BYTES(gpu) ((gpu) ? INT64_C(20) << 30 : INT64_C(2) << 30)
@@ -165,10 +165,8 @@ static usw_status outline(const usw_search_job *job, const usw_search_sizes *siz
 static usw_status declare_stream(usw_search_plan *plan, int cuts, usw_footprint *footprint)
 {
     const usw_search_job *job = &plan->job;
-    const usw_stream_shape shape = {{job->options, job->trials}, device_of(job), plan->lanes, cuts};
-    plan->inlet =
-        usw_footprint_buffer(footprint, "channel block",
-                             plan->lanes * job->trials->header.nchans * plan->channels.block, sizeof(float));
+    const usw_stream_shape shape = {
+        {job->options, job->trials}, device_of(job), plan->lanes, plan->channels.block, cuts};
     for (int i = 0; i < USW_METHODS; i++)
         if (stream_of(job, i))
             USW_TRY(stream_of(job, i)->plan(&shape, footprint, &plan->streams[i]));
@@ -206,7 +204,8 @@ usw_status usw_search_choose(const usw_search_job *job, usw_search_sizes *sizes)
     const usw_trials *trials = job->trials;
     const usw_channels_job channels = channels_job(job);
     const bool gpu = channels.target.gpu;
-    *sizes = (usw_search_sizes){.channels.values = BLOCK_VALUES(gpu), .channels.lanes = 1, .splits = 1};
+    *sizes =
+        (usw_search_sizes){.channels.values = BLOCK_VALUES(device_of(job)), .channels.lanes = 1, .splits = 1};
     if (trials->coherent.count > 0) {
         const usw_chirp_job chirp = usw_channels_chirp_job(&channels);
         USW_TRY(usw_chirp_choose(&chirp, &sizes->channels.chirp));

@@ -2,7 +2,7 @@
  *
  *     the whole job     input, cleaning, detected power
  *       each batch      its series, and in turn: dedispersion, and each search method
- *       a stream        a block of each lane, and the methods that take those
+ *       a stream        the methods that take one, each with its lanes
  *       before, after   one block of channels, and in turn: each method's preparing, and the folder
  */
 #ifndef USW_JOBS_SEARCH_PLAN_H
@@ -61,7 +61,6 @@ typedef struct {
     bool series_wanted;
     int64_t lanes, stream_passes; /* both 0 if no method takes a stream */
     usw_method_plan streams[USW_METHODS];
-    usw_buffer_id inlet;
 } usw_search_plan;
 
 /* The fastest sizes. This refuses settings that cannot work. */

@@ -57,11 +57,11 @@ static usw_status begin(stream *self, size_t first)
 
 static usw_status read_blocks(stream *self)
 {
-    const usw_search_plan *plan = self->run->plan;
-    float *inlet = usw_workspace_buffer(self->run->job->workspace, plan->inlet);
-    const int64_t block = plan->channels.block, floats = block * self->run->record->trials.header.nchans;
+    int first = 0;
+    while (first + 1 < USW_METHODS && !self->states[first])
+        first++;
     for (int64_t lane = 0; lane < self->pass.lanes; lane++)
-        self->blocks[lane] = (usw_planes){.data = inlet + lane * floats, .pitch = block};
+        self->blocks[lane] = method_of(self, first)->inlet(self->states[first], lane);
     if (self->unheard)
         return usw_fail(USW_CANCELLED, "the live rows are no longer being read");
     return usw_channels_next_raw(self->run->channels, self->blocks, self->pass.lanes);

@@ -1,18 +1,46 @@
 /* The single-pulse stage on the CPU: a thread for each task. */
+#include "clean/kernels/running_sample.h"
 #include "device/cpu/cpu.h"
 #include "pulses/kernels/examine.h"
-#include "pulses/kernels/halve.h"
 #include "pulses/kernels/scan.h"
 
-USW_VECTORISED static void halve_channel(const usw_boxcar_args *args, int64_t channel)
+USW_VECTORISED static void clean_channel(const usw_running_args *args, int64_t channel)
 {
-    pulses_halve(args, channel);
+    float *restrict samples = args->round.data + channel * args->round.pitch;
+    const float *sums = args->sums;
+    const uint8_t *spiked = args->spiked;
+    const running_shares_of_sum shares = running_shares_for(args, channel);
+    const int cell = (int)(args->length / USW_ROUND_CELLS), count = (int)args->round.count;
+    for (int c = 0; c < USW_ROUND_CELLS; c++) {
+        const running_ramp ramp = running_ramp_of(args, channel, c);
+        const int end = (int)usw_min((int64_t)(c + 1) * cell, count);
+#pragma omp simd
+        for (int t = c * cell; t < end; t++)
+            samples[t] = running_cleaned(running_sample(ramp, t, samples[t]), shares, sums[t], spiked[t]);
+    }
+    memset(samples + count, 0, (size_t)(args->length - count) * sizeof *samples);
 }
 
-static usw_status halve(usw_device *device, const usw_boxcar_args *args)
+USW_VECTORISED static void halve_channel(const usw_halve_args *args, int64_t channel)
+{
+    clean_channel(&args->clean, channel);
+    const float *below = NULL; /* where the last level's round begins, or the pair that it ends */
+    for (int index = 0; index < args->nlevels; index++) {
+        const int length = args->levels[index].length, start = args->levels[index].start;
+        const int fresh = args->levels[index].fresh;
+        float *ring = (float *)args->levels[index].ring + channel * usw_pulse_pitch(length);
+        for (int64_t i = 0; below && i < fresh; i++)
+            ring[start + i] = (below[2 * i] + below[2 * i + 1]) * (float)M_SQRT1_2;
+        for (int i = start; i < usw_min(start + fresh, USW_PULSE_PIECE); i++)
+            ring[length + i] = ring[i];
+        below = ring + start - start % 2;
+    }
+}
+
+static usw_status halve(usw_device *device, const usw_halve_args *args)
 {
 #pragma omp parallel for num_threads(device->threads) schedule(static)
-    for (int64_t channel = 0; channel < args->nchans; channel++)
+    for (int64_t channel = 0; channel < args->clean.round.rows; channel++)
         halve_channel(args, channel);
     return USW_OK;
 }
@@ -65,7 +93,7 @@ static void sum_task(const usw_boxcar_args *args, usw_pulse_task task)
         const int position = usw_pulse_position(args, level, rows->level, first - args->margin);
         for (int k = 0; k < row->terms; k++) {
             const int32_t term = args->terms[row->term + k];
-            terms[k] = args->of_channels ? level->ring + (row->channel + k) * level->pitch +
+            terms[k] = args->of_channels ? (float *)level->ring + (row->channel + k) * level->pitch +
                                                (position - term + (position < term ? level->length : 0))
                                          : args->scratch + term + first;
         }
@@ -168,7 +196,7 @@ static void cut_row(const usw_cutout_args *args, int64_t row)
         const int64_t first = args->first + usw_cutout_lag(args, row, args->delays[c]);
         const int64_t end = usw_min(first + args->columns * factor, args->end);
         for (int64_t at = usw_max(first, args->begin), count; at < end; at += count) {
-            const float *samples = args->level.ring + c * args->level.pitch + at % length;
+            const float *samples = (float *)args->level.ring + c * args->level.pitch + at % length;
             count = usw_min(end - at, length - at % length);
             if (factor == 1)
                 for (int64_t i = 0; i < count; i++)

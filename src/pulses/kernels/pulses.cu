@@ -3,7 +3,7 @@
 #include "device/cuda/cuda.cuh"
 
 #include "pulses/kernels/examine.h"
-#include "pulses/kernels/halve.h"
+#include "pulses/kernels/halve.cuh"
 #include "pulses/kernels/scan.h"
 
 namespace
@@ -12,47 +12,94 @@ namespace
 constexpr int WARPS = TEAM_SIZE / 32, SCAN_WARPS = 16;
 constexpr int EACH = 16, STRETCH = 32 * EACH; /* boxcars that a thread, and a warp, scans at once */
 
-__global__ void __launch_bounds__(TEAM_SIZE) halve_kernel(const __grid_constant__ usw_boxcar_args args)
+__device__ __forceinline__ __half2 both(float value)
 {
-    pulses_halve(&args, blockIdx.x);
+    return __floats2half2_rn(value, value);
 }
 
-__device__ __forceinline__ const __half2 *twins(const float *words)
+/* A warp's sum of pieces of channels, with two neighbouring samples in each word. Pieces that begin in the
+ * middle of a word are summed apart, so that they need to be moved by a sample only once. */
+class piece_sum
 {
-    return reinterpret_cast<const __half2 *>(words);
+  public:
+    static constexpr int WORDS = USW_PULSE_PIECE / 64;
+
+    __device__ __forceinline__ void add(const uint16_t *channel, int position)
+    {
+        const __half2 *in = reinterpret_cast<const __half2 *>(channel) + position / 2u;
+        const __half2 is_odd = position & 1 ? both(1) : both(0), is_even = position & 1 ? both(0) : both(1);
+#pragma unroll
+        for (int i = 0; i < WORDS; i++) {
+            const __half2 word = __ldg(in + threadIdx.x % 32 + 32 * i);
+            even[i] = __hfma2(word, is_even, even[i]);
+            odd[i] = __hfma2(word, is_odd, odd[i]);
+        }
+        odd[WORDS] = __hfma2(__ldg(in + 32 * WORDS), is_odd, odd[WORDS]);
+    }
+
+    __device__ __forceinline__ uint32_t word(int i) const
+    {
+        const int lane = threadIdx.x % 32;
+        const uint32_t here = word_bits(odd[i]), after = word_bits(odd[i + 1]);
+        const uint32_t next = __shfl_sync(usw::FULL_WARP, lane == 0 ? after : here, (lane + 1) % 32);
+        return word_bits(__hadd2(even[i], word_of(__byte_perm(here, next, 0x5432))));
+    }
+
+  private:
+    __half2 even[WORDS] = {}, odd[WORDS + 1] = {};
+};
+
+__device__ __forceinline__ int earlier(const usw_pulse_level &level, int position, int samples)
+{
+    return position - samples + (position < samples ? level.length : 0);
 }
 
-template <bool OF_CHANNELS>
-__global__ void __launch_bounds__(TEAM_SIZE, 4) sum_kernel(const __grid_constant__ usw_boxcar_args args)
+__global__ void __launch_bounds__(TEAM_SIZE, 4) sum_channels(const __grid_constant__ usw_boxcar_args args)
+{
+    const usw_pulse_task task = args.tasks[blockIdx.x];
+    const int index = args.rows[task.row].level;
+    const usw_pulse_level level = args.levels[index];
+    const int start = usw_pulse_position(&args, &level, index, -args.margin);
+    for (int r = threadIdx.x / 32; r < task.rows; r += WARPS) {
+        const usw_pulse_row row = args.rows[task.row + r];
+        const int first = usw_pulse_turn(&args, &level, task.piece, __ldg(args.terms + row.term));
+        const int position = start + first - (start + first >= level.length ? level.length : 0);
+        const uint16_t *channel = static_cast<const uint16_t *>(level.ring) + row.channel * level.pitch;
+        piece_sum own, twin;
+#pragma unroll 3
+        for (int k = 0; k < row.terms; k++, channel += level.pitch) {
+            const int at = earlier(level, position, __ldg(args.terms + row.term + k));
+            own.add(channel, at);
+            twin.add(channel, earlier(level, at, level.twin));
+        }
+        uint2 *out = reinterpret_cast<uint2 *>(args.scratch + row.place + first) + threadIdx.x % 32;
+#pragma unroll
+        for (int i = 0; i < piece_sum::WORDS; i++) {
+            const uint32_t later = own.word(i), sooner = twin.word(i);
+            out[32 * i] = {__byte_perm(later, sooner, 0x5410), __byte_perm(later, sooner, 0x7632)};
+        }
+    }
+}
+
+__global__ void __launch_bounds__(TEAM_SIZE, 4) sum_rows(const __grid_constant__ usw_boxcar_args args)
 {
     constexpr int COUNT = USW_PULSE_PIECE / 32;
     const usw_pulse_task task = args.tasks[blockIdx.x];
-    const int lane = threadIdx.x % 32, index = args.rows[task.row].level;
-    const usw_pulse_level level = args.levels[index];
-    const int start = OF_CHANNELS ? usw_pulse_position(&args, &level, index, -args.margin) : 0;
+    __half2 *base =
+        reinterpret_cast<__half2 *>(args.scratch) + task.piece * USW_PULSE_PIECE + threadIdx.x % 32;
     for (int r = threadIdx.x / 32; r < task.rows; r += WARPS) {
         const usw_pulse_row row = args.rows[task.row + r];
-        const int first = OF_CHANNELS
-                              ? usw_pulse_turn(&args, &level, task.piece, __ldg(args.terms + row.term))
-                              : task.piece * USW_PULSE_PIECE;
-        const int position = start + first - (start + first >= level.length ? level.length : 0);
-        const __half2 *base =
-            twins(OF_CHANNELS ? level.ring + row.channel * level.pitch : args.scratch + first) + lane;
         __half2 sums[COUNT] = {};
 #pragma unroll 4
         for (int k = 0; k < row.terms; k++) {
-            const int term = __ldg(args.terms + row.term + k);
-            const __half2 *in = OF_CHANNELS ? base + k * level.pitch +
-                                                  (position - term + (position < term ? level.length : 0))
-                                            : base + term;
+            const __half2 *in = base + __ldg(args.terms + row.term + k);
 #pragma unroll
             for (int i = 0; i < COUNT; i++)
                 sums[i] = __hadd2(sums[i], __ldg(in + 32 * i));
         }
-        __half2 *out = reinterpret_cast<__half2 *>(args.scratch) + row.place + first + lane;
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            out[32 * i] = sums[i];
+            base[row.place + 32 * i] = sums[i];
     }
 }
 
@@ -65,11 +112,6 @@ __device__ __forceinline__ int padded(int index)
 struct alignas(16) four_words {
     __half2 words[4];
 };
-
-__device__ __forceinline__ __half2 both(float value)
-{
-    return __floats2half2_rn(value, value);
-}
 
 __device__ __forceinline__ __half2 larger(__half2 one, __half2 other)
 {
@@ -139,7 +181,7 @@ __device__ __forceinline__ __half2 scan_stretch(const usw_boxcar_args &args, con
                                                 int first, int from, float2 sigmas, four_words *stretch)
 {
     const int lane = threadIdx.x % 32;
-    const __half2 *base = twins(args.scratch) + first + lane;
+    const __half2 *base = reinterpret_cast<const __half2 *>(args.scratch) + first + lane;
     __half2 sums[EACH + 1] = {};
 #pragma unroll 2
     for (int k = 0; k < row.terms; k++) {
@@ -217,19 +259,21 @@ __global__ void __launch_bounds__(TEAM_SIZE) cut_kernel(usw_cutout_args args)
     for (int64_t c = usw_cutout_edge(&args, row, 0); c < usw_cutout_edge(&args, row, 1); c++) {
         const int64_t first = args.first + column * args.factor + usw_cutout_lag(&args, row, args.delays[c]);
         for (int64_t i = usw_max(first, args.begin); i < usw_min(first + args.factor, args.end); i++)
-            sum += word_sample(args.level.ring + c * args.level.pitch + i % args.level.length, false);
+            sum += ring_sample(static_cast<const uint16_t *>(args.level.ring) + c * args.level.pitch +
+                               i % args.level.length);
     }
     args.values[row * args.columns + column] = sum;
 }
 
-usw_status halve(usw_device *device, const usw_boxcar_args *args)
+usw_status halve(usw_device *device, const usw_halve_args *args)
 {
-    return usw::launch(device, "halving channels", halve_kernel, unsigned(args->nchans), TEAM_SIZE, 0, *args);
+    return usw::launch(device, "halving channels", halve_kernel, unsigned(args->clean.round.rows), TEAM_SIZE,
+                       0, *args);
 }
 
 usw_status sum(usw_device *device, const usw_boxcar_args *args)
 {
-    return usw::launch(device, "summing for pulses", args->of_channels ? sum_kernel<true> : sum_kernel<false>,
+    return usw::launch(device, "summing for pulses", args->of_channels ? sum_channels : sum_rows,
                        unsigned(args->ntasks), TEAM_SIZE, 0, *args);
 }
 

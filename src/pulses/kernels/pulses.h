@@ -8,7 +8,7 @@
 #ifndef USW_PULSES_KERNELS_PULSES_H
 #define USW_PULSES_KERNELS_PULSES_H
 
-#include "device/backend.h"
+#include "clean/kernels/running.h"
 
 enum {
     USW_PULSE_LEVELS = 28,
@@ -42,10 +42,10 @@ USW_INLINE int usw_boxcar_width(int index)
 /* Sample i of a channel is at ring[channel x pitch + i mod length]. A copy of the first piece follows each
  * channel's last sample, so that any piece can be read straight through. Noise has unit variance.
  *
- * On a GPU, the four bytes of a cleaned sample hold it in half precision, and beside it the sample that came
- * `twin` before. Each addition then serves two rounds. See word.h. */
+ * A ring holds floats on a CPU, and half precision on a GPU. There a row of sums has, beside each sample, the
+ * one that came `twin` before, so that each addition serves two rounds. See word.h. */
 typedef struct {
-    float *ring;
+    void *ring;
     int64_t pitch;
     int32_t length;
     int32_t rounds; /* that a row holds: those of a search, or the later half if there are twins */
@@ -89,13 +89,10 @@ typedef struct {
     const usw_pulse_row *rows;
     const int32_t *terms;
     const usw_pulse_task *tasks;
-    int32_t ntasks, nlevels;
-    int64_t nchans;
+    int32_t ntasks;
     int64_t round, cleaned; /* samples in a round, and so far */
     int32_t rounds;         /* that are searched: the latest */
     float *scratch;
-    /* For `halve`: */
-    int32_t starts[USW_PULSE_LEVELS]; /* where in each ring the latest round goes */
     /* For `sum`: */
     bool of_channels;
     int32_t margin, extra; /* by which its rows begin before the first boxcar, and are longer than the body */
@@ -109,6 +106,24 @@ typedef struct {
     usw_boxcar_hit *hits;                           /* one for each slot in use */
     int32_t *nhits;
 } usw_boxcar_args;
+
+/* Where a round goes in one level. A ring's length is a multiple of what a round brings to it, and even, so
+ * neither a round nor a pair of samples wraps. */
+typedef struct {
+    void *ring;
+    int32_t length, start, fresh;
+} usw_fresh_samples;
+
+typedef struct {
+    usw_running_args clean;
+    int32_t nlevels; /* that get any samples */
+    usw_fresh_samples levels[USW_PULSE_LEVELS];
+} usw_halve_args;
+
+USW_INLINE int64_t usw_pulse_pitch(int32_t length)
+{
+    return (int64_t)length + USW_PULSE_PIECE;
+}
 
 /* The boxcars that a level gets from the round that ends after `cleaned` input samples. */
 USW_INLINE int usw_pulse_fresh(int64_t cleaned, int64_t round, int level)
@@ -183,8 +198,9 @@ USW_INLINE int64_t usw_cutout_lag(const usw_cutout_args *args, int64_t row, doub
 }
 
 typedef struct usw_pulses_ops {
-    /* Takes level 0's latest round, once it is clean, and carries it into every other level. */
-    usw_status (*halve)(usw_device *device, const usw_boxcar_args *args);
+    /* Cleans a round, fills it up with zeros, and carries it into every level. On a CPU it lies in the first.
+     */
+    usw_status (*halve)(usw_device *device, const usw_halve_args *args);
     usw_status (*sum)(usw_device *device, const usw_boxcar_args *args);
     /* Sums the bands, and keeps each slot's best boxcar if that passes the threshold. */
     usw_status (*search)(usw_device *device, const usw_boxcar_args *args);
