@@ -192,9 +192,9 @@ static usw_status choose_one_pass(const usw_search_job *job, bool gpu, usw_searc
     for (int i = first; i < footprint.nbuffers; i++)
         bytes += footprint.buffers[i].bytes;
     const size_t room = job->run->memory_limit ? job->run->memory_limit : (size_t)STORED_BYTES(gpu);
-    const int64_t passes = usw_observation_can_rewind(job->observation)
-                               ? usw_ceil_div(plan.stream_passes, usw_max((int64_t)(room / bytes), 1))
-                               : 1;
+    const int64_t most_lanes = usw_max((int64_t)room / usw_max((int64_t)bytes, 1), 1);
+    const int64_t passes =
+        usw_observation_can_rewind(job->observation) ? usw_ceil_div(plan.stream_passes, most_lanes) : 1;
     sizes->channels.lanes = usw_ceil_div(plan.stream_passes, passes);
     return USW_OK;
 }

@@ -159,11 +159,13 @@ static double step(const usw_search_fit *fit, double most, usw_search_sizes *nex
 static void try_smaller_steps(const usw_search_fit *fit, usw_search_sizes sizes, double cost, size_t budget,
                               usw_search_sizes *next)
 {
-    for (double paid; (paid = step(fit, 0.99 * cost, &sizes)) > 0; cost -= paid)
-        if (fits(&fit->job, &sizes, budget)) {
-            *next = sizes;
+    do {
+        const double paid = step(fit, 0.99 * cost, &sizes);
+        if (paid <= 0)
             return;
-        }
+        cost -= paid;
+    } while (!fits(&fit->job, &sizes, budget));
+    *next = sizes;
 }
 
 static bool shrink(void *context, usw_choice *choice, size_t budget)
