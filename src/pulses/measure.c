@@ -9,6 +9,11 @@
 /* A detection that keeps less of its S/N against the red noise near it had too quiet a past. */
 #define DROWNED 0.65
 
+/* A pulse with this S/N away from a sliver of the band is not confined to it. No subband adds over CLIP. */
+#define ELSEWHERE 6.0
+#define CLIP 3.5
+
+enum { SLIVERS = 16 }; /* in the band, at least */
 enum { COLUMNS = USW_CUTOUT_COLUMNS, DM_STEPS = 12 /* on each side */ };
 
 /* A boxcar over columns [first, first + width) of an extent. */
@@ -118,9 +123,24 @@ static usw_pulse_hit fit_boxcar(const usw_cutout *cutout, const usw_cutout_exten
                            fmax(one->high_mhz, other->high_mhz)};
 }
 
-/* The run of subbands, of those that were `seen`, whose sum has the most S/N. */
+/* The S/N of an extent, leaving out subbands [low, high) and as many again on each side. The sums are running
+ * ones. */
+static double snr_elsewhere(const double *signal, const double *variance, const usw_cutout_extent *extent,
+                            int low, int high)
+{
+    double sum = 0, noise = 0;
+    for (int s = extent->low; s < extent->high; s++)
+        if (s < 2 * low - high || s >= 2 * high - low) {
+            sum += fmin(signal[s + 1] - signal[s], CLIP * sqrt(variance[s + 1] - variance[s]));
+            noise += variance[s + 1] - variance[s];
+        }
+    return noise > 0 ? sum / sqrt(noise) : 0;
+}
+
+/* The run of subbands, of those that were `seen`, whose sum has the most S/N. A burst that crosses brighter
+ * interference in a sliver of the band keeps the extent that it has `now`. */
 static usw_cutout_extent fit_extent(const usw_cutout *cutout, const usw_cutout_extent *seen,
-                                    const usw_pulse_hit *pulse)
+                                    const usw_cutout_extent *now, const usw_pulse_hit *pulse)
 {
     const boxcar box = boxcar_of(cutout, seen, pulse);
     double signal[USW_CUTOUT_SUBBANDS + 1] = {0}, variance[USW_CUTOUT_SUBBANDS + 1] = {0};
@@ -144,6 +164,9 @@ static usw_cutout_extent fit_extent(const usw_cutout *cutout, const usw_cutout_e
                 high = to;
             }
         }
+    const bool sliver = high - low <= usw_max(cutout->nsubbands / SLIVERS, 1);
+    if (sliver && snr_elsewhere(signal, variance, now, low, high) > ELSEWHERE)
+        return *now;
     return usw_cutout_extent_of(cutout, low, high);
 }
 
@@ -188,7 +211,7 @@ void usw_cutout_measure(usw_cutout *cutout, usw_pulse_hit *pulse)
             *pulse = fitted;
             cutout->extent = extent;
         }
-        const usw_cutout_extent next = fit_extent(cutout, &seen, &fitted);
+        const usw_cutout_extent next = fit_extent(cutout, &seen, &extent, &fitted);
         if (turn == 2 || (next.low == extent.low && next.high == extent.high))
             break;
         extent = next;

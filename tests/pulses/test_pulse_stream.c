@@ -272,6 +272,43 @@ static void moments_of_loud_noise_and_wild_samples_are_not_bursts(void **state)
     assert_below(12, only_row(state, &in, &b).snr);
 }
 
+/* A channel is raised for 20 ms. */
+static void flare(sky *in, int64_t channel, double time_s, float height)
+{
+    for (int64_t t = llrint(time_s / TSAMP); t < llrint((time_s + 0.02) / TSAMP); t++)
+        in->samples[t * in->header.nchans + channel] += height;
+}
+
+/* Each pair of flares could be a burst of its own, so cleaning leaves it. */
+static void a_burst_that_crosses_a_brighter_flare_keeps_its_row(void **state)
+{
+    for (int64_t channel = 20; channel < 256; channel += 70) {
+        sky in = noise(256, 2000, (uint64_t)channel);
+        const burst b = {40, 2, 0.02, 16, 0, 1};
+        add(&in, b);
+        const double crossing = b.time_s + usw_delay(b.dm, in.header.freqs[channel], TOP);
+        flare(&in, channel, crossing - 0.01, 14);
+        flare(&in, channel + 2, crossing + 0.054, 14);
+        const usw_pulse row = only_row(state, &in, &b);
+        assert_below(BANDWIDTH / 2, row.freq_hi_mhz - row.freq_lo_mhz);
+    }
+}
+
+static void bursty_neighbours_do_not_pass_for_a_burst(void **state)
+{
+    sky in = noise(64, 8000, 6);
+    for (int i = 1; i < 15; i++) { /* each flares alone at first */
+        flare(&in, 30, 1.024 * i + 0.01, 14);
+        flare(&in, 32, 1.024 * i + (i < 3 ? 0.522 : 0.02), 14);
+    }
+    const usw_run_options run = test_options(state);
+    const usw_search_options options = pulses_up_to(60);
+    usw_results results = search(&in, &options, &run);
+    for (size_t i = 0; i < results.npulses; i++)
+        assert_below(results.pulses[i].snr, 7);
+    usw_results_free(&results);
+}
+
 /* The cleaner takes some seconds to follow a step. */
 static void a_fall_in_the_level_hides_no_burst(void **state)
 {
@@ -351,6 +388,8 @@ int main(void)
         ON_BOTH(every_round_gives_the_same_rows_however_many_are_searched_at_once),
         ON_CPU(interference_neither_hides_nor_makes_a_burst),
         ON_CPU(moments_of_loud_noise_and_wild_samples_are_not_bursts),
+        ON_CPU(a_burst_that_crosses_a_brighter_flare_keeps_its_row),
+        ON_BOTH(bursty_neighbours_do_not_pass_for_a_burst),
         ON_BOTH(a_fall_in_the_level_hides_no_burst),
         ON_CPU(a_diode_that_is_seldom_on_is_not_dispersed),
         ON_CPU(red_noise_that_outlasts_a_diode_makes_no_bursts),

@@ -6,9 +6,10 @@
 #include "clean/kernels/running.h"
 #include "device/team.h"
 
-#define RUNNING_OUTLIER 6.0F /* sigmas */
-#define RUNNING_HINT 2.5F    /* sigmas at which a neighbour begins to count */
-#define RUNNING_LOUD 2.5F    /* sigmas of variance, in each of three cells together */
+#define RUNNING_OUTLIER 6.0F  /* sigmas */
+#define RUNNING_HINT 2.5F     /* sigmas at which a neighbour begins to count */
+#define RUNNING_LOUD 2.5F     /* sigmas of variance, in each of three cells together */
+#define RUNNING_SUSPECT 2e-3F /* of recent cells: one that was bad counts for some 20 rounds */
 #define RUNNING_HOPELESS 0.3F
 
 enum { RUNNING_MEAN, RUNNING_VARIANCE };
@@ -189,17 +190,19 @@ TEAM_RARE bool running_shares(const usw_running_args *args, int64_t channel, int
     return false;
 }
 
-/* Dispersion can show in two channels if the pulse is short. One that goes on into the next cell needs four.
- * They need not be side by side, since bursts scintillate.
- */
-TEAM_RARE bool running_stands_alone(const usw_running_args *args, int64_t channel, int cell, int kind)
+/* Dispersion can show in two channels if the pulse is short. One that goes on into the next cell needs four,
+ * and so does one in a `suspect` channel, since bursty channels coincide by chance. They need not be side by
+ * side, since bursts scintillate. */
+TEAM_RARE bool running_stands_alone(const usw_running_args *args, int64_t channel, int cell, int kind,
+                                    bool suspect)
 {
     const float excess = running_excess(args, channel, cell, kind);
     if ((kind == RUNNING_MEAN ? fabsf(excess) : excess) < RUNNING_OUTLIER)
         return false;
     const float lasting = team_max(running_excess(args, channel, cell - 1, kind) / excess,
                                    running_excess(args, channel, cell + 1, kind) / excess);
-    const int needed = lasting > 0.25F && lasting * fabsf(excess) > RUNNING_OUTLIER ? RUNNING_SIDE : 1;
+    const bool goes_on = lasting > 0.25F && lasting * fabsf(excess) > RUNNING_OUTLIER;
+    const int needed = suspect || goes_on ? RUNNING_SIDE : 1;
     int sharing = 0, asked = 0;
     for (int step = -1; step <= 1; step += 2) {
         int64_t other = channel;
@@ -259,10 +262,11 @@ TEAM_INLINE void running_judge(const usw_running_args *args, int64_t channel)
     const bool comparing = args->masking && args->round.rows >= 4;
     const bool fresh = args->index == 0 || state->sigma == 0;
     float kept = 0, alone = 0, masked = fresh ? 0 : state->masked;
+    const bool suspect = masked > RUNNING_SUSPECT;
     for (int c = TEAM_LANE; c < USW_ROUND_CELLS && recent.sigma > 0; c += TEAM_LANES) {
         const bool still = stats->variance[c] == 0 && stats->mean[c] <= recent.level;
-        const bool bad = comparing && (running_stands_alone(args, channel, c, RUNNING_MEAN) ||
-                                       running_stands_alone(args, channel, c, RUNNING_VARIANCE));
+        const bool bad = comparing && (running_stands_alone(args, channel, c, RUNNING_MEAN, suspect) ||
+                                       running_stands_alone(args, channel, c, RUNNING_VARIANCE, suspect));
         const bool loud = running_excess(args, channel, c, RUNNING_VARIANCE) > RUNNING_LOUD &&
                           running_is_loud(args, channel, c);
         state->scales[c] = still || bad ? 0 : 1 / (loud ? sqrtf(stats->variance[c]) : recent.sigma);
