@@ -27,7 +27,7 @@ bench_sky bench_sky_of(const bench_setup *setup, const bench_input *input)
     bench_sky sky = {.seconds = (double)bench_samples(setup, input) * beam->tsamp,
                      .dm_low = beam->dm_low,
                      .npulsars = beam->acceleration > 0 ? BENCH_PULSARS : 0};
-    /* In a shortened beam the DMs shrink, until their sweep is a fifth of it. */
+    /* In a shortened beam the DMs shrink until their sweep is a fifth of it, and the bursts with them. */
     const double sweep = DISPERSION * beam->dm_high * (pow(beam->top - beam->band, -2) - pow(beam->top, -2));
     const double shrunk =
         beam->dm_low > 0 ? 1 : fmin(setup->quick ? QUICK_SHARE_OF_DMS : 1, sky.seconds / 5 / sweep);
@@ -44,17 +44,19 @@ bench_sky bench_sky_of(const bench_setup *setup, const bench_input *input)
         const double middle = beam->top - beam->band / 2, half = BURSTS[i].band_share * beam->band / 2;
         sky.bursts[i] = (usw_sim_source){.time_s = BURSTS[i].time_share * sky.seconds,
                                          .dm = sky.dm_low + BURSTS[i].dm_place * (sky.dm_high - sky.dm_low),
-                                         .width_s = BURSTS[i].width_s,
+                                         .width_s = fmax(BURSTS[i].width_s * shrunk, BURSTS[0].width_s),
                                          .snr = 14 * gain,
                                          .low_mhz = middle - half,
                                          .high_mhz = middle + half};
     }
+    /* A shortened beam has tones of the whole one's amplitude. At its S/N they would swamp a wide burst. */
+    const double kept = sqrt(fmin(sky.seconds / beam->tsamp / (double)input->nsamples, 1));
     /* Multiples of irrational numbers spread the tones over 0.1 to 1000 Hz, S/N 20 to 200, and the band. */
     for (int i = 0; i < BENCH_TONES; i++) {
         const double width = 0.05 + 0.6 * fmod((i + 1) * sqrt(3), 1),
                      from = (1 - width) * fmod((i + 1) * M_PI, 1);
         sky.tones[i] = (usw_sim_source){.period_s = pow(10, 1 - 4 * fmod((i + 1) * (sqrt(5) - 1) / 2, 1)),
-                                        .snr = 20 + 180 * fmod((i + 1) * M_SQRT2, 1),
+                                        .snr = kept * (20 + 180 * fmod((i + 1) * M_SQRT2, 1)),
                                         .low_mhz = beam->top - (from + width) * beam->band,
                                         .high_mhz = beam->top - from * beam->band};
     }

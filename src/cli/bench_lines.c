@@ -53,7 +53,7 @@ static void add_beam(bench_line *line, const bench_beam *beam, const bench_sky *
     for (const usw_sim_source *b = sky->bursts; b < sky->bursts + BENCH_BURSTS; b++)
         add(line, "--burst=%g,%g,%g,%g,%g,%g", b->time_s, b->dm, b->width_s, b->snr, b->low_mhz, b->high_mhz);
     for (const usw_sim_source *t = sky->tones; t < sky->tones + BENCH_TONES; t++)
-        add(line, "--tone=%g,%.0f,%g,%g", 1 / t->period_s, t->snr, t->low_mhz, t->high_mhz);
+        add(line, "--tone=%g,%.3g,%g,%g", 1 / t->period_s, t->snr, t->low_mhz, t->high_mhz);
     add_flags(line, "--tone=50,60 --red-noise=1");
     add(line, "--spikes=%.0f", floor(sky->seconds / 10));
     add(line, "--bursty-channels=%" PRId64, nchans / 25);
@@ -61,7 +61,9 @@ static void add_beam(bench_line *line, const bench_beam *beam, const bench_sky *
 
 void bench_simulate_line(const bench_setup *setup, const bench_input *input, bench_line *line)
 {
-    const int64_t nchans = input->nchans / (setup->quick ? QUICK_SHARE_OF_CHANNELS : 1);
+    /* Wider channels would smear away the fast tones of a beam that has a DM taken out. */
+    const bool fewer = setup->quick && !(input->beam && input->beam->dm_low > 0);
+    const int64_t nchans = input->nchans / (fewer ? QUICK_SHARE_OF_CHANNELS : 1);
     *line = (bench_line){0};
     add_flags(line, input->voltages ? "unsweep simulate --voltages --quiet" : "unsweep simulate --quiet");
     add_flags(line, input->flags);

@@ -60,6 +60,13 @@ def test_a_beam_counts_only_if_its_sources_are_found(unsweep, scratch):
     unsweep.refuses(*bench, "--snr", 5, naming="wrong answer: the burst")
 
 
+@pytest.mark.parametrize("case", ["htru-steady", "cluster"])
+def test_a_shortened_beam_keeps_its_sources(unsweep, scratch, case):
+    result = unsweep("bench", case, "--quick", "--device", "cpu", "--folder", scratch, "--json")
+    (row,) = json.loads(result.stdout)["cases"]
+    assert row["found_sources"] == 8
+
+
 def test_bad_requests_are_refused(unsweep):
     unsweep.refuses("bench", "Q", naming="'Q'")
     unsweep.refuses("bench", "--scale", 0, naming="--scale")
