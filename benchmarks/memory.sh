@@ -1,6 +1,6 @@
 #!/bin/sh
 # usage: benchmarks/memory.sh PROGRAM
-# Runs the settings of the table in docs/methods/memory.md on every path, and prints the planned and measured memory as CSV.
+# Runs a range of settings on every path, and prints the planned and measured memory as CSV.
 # Nothing else may be using the GPU.
 set -eu
 program=$1
